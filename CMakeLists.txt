@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(Millrace VERSION 0.1.0 DESCRIPTION "A GPU-accelerated RDF stream reasoner" LANGUAGES CXX)
+
+option(MILLRACE_CUDA "Build the CUDA back end where the toolkit is found" ON)
+option(MILLRACE_TESTS "Build the tests where GoogleTest is found" ON)
+option(MILLRACE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(io)
+add_subdirectory(host)
+
+if(MILLRACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

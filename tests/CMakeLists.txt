@@ -1,0 +1,18 @@
+find_package(GTest)
+if(NOT GTest_FOUND)
+  message(STATUS "GoogleTest was not found, so the tests are not built")
+  return()
+endif()
+
+# millrace_test(NAME SOURCES file... LIBRARIES target...) is one GoogleTest program.
+function(millrace_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gtest_main)
+  target_compile_options(${name} PRIVATE -O1)  # Tests compile faster, and the code under test is optimised anyway.
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(io/text)
+add_subdirectory(host/query)
