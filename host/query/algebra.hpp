@@ -1,0 +1,271 @@
+// A query as plain data, in the words of SPARQL 1.1, section 18, with the windows of RSP-QL and C-SPARQL.
+//
+// Where the standard nests a binary operator once per item of a list, one node here holds the list. No tree, counting
+// its expressions and their EXISTS patterns, is deeper than Limits::nesting, so it is safe to walk one by recursion.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "host/query/expression.hpp"
+#include "kernels/error.hpp"
+
+namespace millrace::algebra {
+
+struct TriplePattern {
+  Term subject;
+  Term predicate;
+  Term object;
+  SourceRange range;
+};
+
+// With no triples it is the empty group: one solution that binds nothing.
+struct Bgp {
+  std::vector<TriplePattern> triples;
+};
+
+enum class PathKind : std::uint8_t {
+  link,
+  inverse,
+  sequence,
+  alternative,
+  zero_or_more,
+  one_or_more,
+  zero_or_one,
+  negated_set,  // Its operands are links and inverses of links.
+};
+
+struct PathExpression {
+  PathKind kind = PathKind::link;
+  std::string iri;  // The spelling of `link`.
+  std::vector<PathExpression> operands;
+};
+
+// Links, and inverses and sequences at the top of a path, have become triple patterns (section 18.2.2.4).
+struct Path {
+  Term subject;
+  PathExpression path;
+  Term object;
+};
+
+struct Join {
+  std::vector<PatternPtr> operands;  // Two or more.
+};
+
+// ((left OPTIONAL first) OPTIONAL second) and so on.
+struct LeftJoin {
+  struct Optional {
+    PatternPtr pattern;
+    std::vector<Expression> conditions;  // All must hold; they see both sides.
+  };
+  PatternPtr left;
+  std::vector<Optional> optionals;
+};
+
+struct Filter {
+  PatternPtr input;
+  std::vector<Expression> conditions;  // All must hold.
+};
+
+struct Union {
+  std::vector<PatternPtr> operands;  // Two or more.
+};
+
+struct Graph {
+  Term name;
+  PatternPtr input;
+};
+
+// A WINDOW block.
+struct Window {
+  Term name;
+  std::optional<std::size_t> declaration;  // In Query::windows; nothing where the name is a variable.
+  PatternPtr input;
+};
+
+// Each binding sees those before it.
+struct Extend {
+  struct Binding {
+    Variable variable{};
+    Expression expression;
+  };
+  PatternPtr input;
+  std::vector<Binding> bindings;
+};
+
+// ((left MINUS first) MINUS second) and so on.
+struct Minus {
+  PatternPtr left;
+  std::vector<PatternPtr> subtracted;
+};
+
+struct Service {
+  Term name;
+  bool silent = false;
+  PatternPtr input;
+};
+
+struct Values {
+  std::vector<Variable> variables;
+  std::vector<std::vector<std::optional<Constant>>> rows;  // Nothing stands for UNDEF.
+};
+
+// Binds its keys and its aggregates' results, and nothing else. A key that is an expression is bound by an Extend
+// below; HAVING is a Filter above. Without keys there is one group, even of no solutions.
+struct Group {
+  PatternPtr input;
+  std::vector<Variable> keys;
+  std::vector<Aggregate> aggregates;
+};
+
+struct OrderBy {
+  struct Key {
+    Expression expression;
+    bool descending = false;
+  };
+  PatternPtr input;
+  std::vector<Key> keys;
+};
+
+struct Project {
+  PatternPtr input;
+  std::vector<Variable> variables;
+};
+
+struct Distinct {
+  PatternPtr input;
+};
+
+struct Reduced {
+  PatternPtr input;
+};
+
+struct Slice {
+  PatternPtr input;
+  std::uint64_t offset = 0;
+  std::optional<std::uint64_t> limit;
+};
+
+struct Pattern {
+  using Node = std::variant<Bgp, Path, Join, LeftJoin, Filter, Union, Graph, Window, Extend, Minus, Service, Values,
+                            Group, OrderBy, Project, Distinct, Reduced, Slice>;
+  Node node;
+  SourceRange range;
+  std::size_t depth = 1;  // Levels in this tree, those of its expressions included.
+};
+
+enum class WindowForm : std::uint8_t {
+  stepped_time,  // [RANGE r STEP s], [RANGE r TUMBLING], [FROM NOW-a TO NOW-b STEP s]
+  time,          // [RANGE r], [FROM NOW-a TO NOW-b]: evaluated after each event
+  items,         // [ITEM n STEP m], and a stream with no window
+  triples,       // [RANGE TRIPLES n], [TRIPLES n]
+  message,       // [MESSAGE]
+  now,           // [NOW]
+  all,           // [ALL]
+};
+
+// A time window that closes at c holds the events with c - far < t <= c - near.
+struct WindowShape {
+  WindowForm form = WindowForm::items;
+  std::chrono::nanoseconds far{0};   // The r of RANGE, or the a of FROM NOW-a.
+  std::chrono::nanoseconds near{0};  // The b of TO NOW-b; less than `far`.
+  std::chrono::nanoseconds step{0};  // Of `stepped_time`.
+  std::uint64_t count = 1;           // Of `items` and `triples`.
+  std::uint64_t count_step = 1;      // Of `items`.
+};
+
+struct WindowDeclaration {
+  std::string name;    // A spelling. FROM NAMED STREAM names the window after its stream; FROM STREAM leaves it empty.
+  std::string stream;  // A spelling.
+  WindowShape shape;
+  bool in_default_graph = false;  // FROM STREAM, or FROM NAMED WINDOW that no WINDOW block names.
+  bool as_named_graph = false;    // FROM NAMED STREAM: GRAPH reaches it by the stream's name.
+  SourceRange range;
+};
+
+// FROM and FROM NAMED.
+struct DatasetClause {
+  std::string graph;  // A spelling.
+  bool named = false;
+  SourceRange range;
+};
+
+// A constant here may be a blank node, which stands for a new one in each solution. An anonymous one is `_:-N`.
+struct TemplateQuad {
+  Term subject;
+  Term predicate;
+  Term object;
+  std::optional<Term> graph;
+  SourceRange range;
+};
+
+struct VariableName {
+  std::string name;     // Without the question mark. A hidden variable's name is one that no query can write.
+  bool hidden = false;  // Made for a blank node, a step of a path, a group's key or an aggregate.
+};
+
+struct Prefix {
+  std::string name;  // Without the colon.
+  std::string iri;   // Without angle brackets.
+};
+
+// Something legal that is unlikely to be what its author meant.
+struct Warning {
+  SourceRange range;
+  std::string message;
+  std::string help;
+};
+
+enum class QueryForm : std::uint8_t { select, construct, ask, describe };
+enum class StreamOperator : std::uint8_t { rstream, istream, dstream };
+
+struct Query {
+  std::string source;
+  std::string text;
+  std::string base;
+  std::vector<Prefix> prefixes;
+  std::vector<VariableName> variables;
+
+  std::string name;  // The spelling of the IRI after REGISTER, or empty.
+  SourceRange name_range;
+  std::optional<std::chrono::nanoseconds> computed_every;
+  SourceRange computed_every_range;
+  StreamOperator stream_operator = StreamOperator::rstream;
+  SourceRange stream_operator_range;
+
+  QueryForm form = QueryForm::select;
+  SourceRange form_range;
+  std::vector<DatasetClause> dataset;
+  std::vector<WindowDeclaration> windows;  // None in a plain SPARQL query.
+  PatternPtr pattern;                      // With the solution modifiers. Only SELECT has a Project.
+
+  std::vector<Variable> selected;                // SELECT's columns, in order.
+  std::vector<TemplateQuad> construct_template;  // CONSTRUCT's.
+  std::vector<Term> described;                   // DESCRIBE's.
+
+  std::vector<Warning> warnings;
+};
+
+Place place_of(const Query& query, SourceRange range);
+
+// As a query writes it, for messages: "OPTIONAL", "ORDER BY", "a property path", "[ITEM n]", "ISTREAM".
+std::string_view name_of(const Pattern& pattern);
+std::string_view name_of(WindowForm form);
+std::string_view name_of(QueryForm form);
+std::string_view name_of(StreamOperator stream_operator);
+
+// The patterns directly below, in order, without those inside EXISTS.
+std::vector<const Pattern*> inputs_of(const Pattern& pattern);
+
+// The expressions that the node itself evaluates.
+std::vector<const Expression*> expressions_of(const Pattern& pattern);
+
+// The variables that a solution may bind (section 18.2.1), hidden ones included, each once, as they first appear.
+std::vector<Variable> in_scope_variables(const Pattern& pattern);
+
+}  // namespace millrace::algebra

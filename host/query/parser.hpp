@@ -1,0 +1,16 @@
+// From the text of a SPARQL 1.1, RSP-QL or C-SPARQL query to its algebra. The parser sees no data.
+#pragma once
+
+#include <string>
+
+#include "host/query/algebra.hpp"
+#include "host/query/duration.hpp"
+#include "io/text/limits.hpp"
+
+namespace millrace {
+
+// Throws SyntaxError where the text breaks the grammar, QueryError where it breaks another rule of the language, and
+// LimitError. Functions named by IRIs are not looked up. With an empty `base`, relative IRIs stay as they are.
+algebra::Query parse_query(std::string text, std::string source_name, std::string base, const Limits& limits = {});
+
+}  // namespace millrace
