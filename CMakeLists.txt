@@ -6,6 +6,7 @@ option(MILLRACE_TESTS "Build the tests where GoogleTest is found" ON)
 option(MILLRACE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/compiler.cmake)
+include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(kernels)

@@ -1,0 +1,42 @@
+# Turns CUDA on where the toolkit is found, and sets MILLRACE_HAS_CUDA.
+set(MILLRACE_HAS_CUDA OFF)
+if(MILLRACE_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(MILLRACE_NVCC nvcc PATHS /usr/local/cuda/bin)
+    if(MILLRACE_NVCC)
+      set(ENV{CUDACXX} ${MILLRACE_NVCC})
+    endif()
+  endif()
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(NOT MILLRACE_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "Building without the CUDA back end")
+  return()
+endif()
+
+# Machine code for Ampere and Ada, and PTX that the driver compiles for Turing and for anything newer.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80" CACHE STRING "GPU architectures to compile for")
+endif()
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+  message(STATUS "Building without the CUDA back end: C++20 needs CUDA 12, and this is ${CMAKE_CUDA_COMPILER_VERSION}")
+  return()
+endif()
+set(MILLRACE_HAS_CUDA ON)
+
+if(NOT CMAKE_CUDA_RUNTIME_LIBRARY)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+endif()
+
+# CMake before 3.25.2 does not know nvcc's flag, and would build C++17 in silence.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
+
+set(millrace_cuda_flags --extended-lambda --fmad=false -Xcompiler=-ffp-contract=off)
+if(MILLRACE_WERROR)
+  list(APPEND millrace_cuda_flags --Werror=all-warnings)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${millrace_cuda_flags}>")

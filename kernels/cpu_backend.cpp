@@ -1,0 +1,61 @@
+// The primitives as plain loops. Each thread runs a batch of its own, small enough to stay in its cache.
+#include <cstdlib>
+#include <cstring>
+
+#include "kernels/operators/backend.hpp"
+
+namespace millrace {
+namespace {
+
+class CpuExecutor {
+ public:
+  static constexpr bool on_device = false;
+
+  explicit CpuExecutor(Budget& budget) : pool_(budget, {&std::malloc, &std::free}) {}
+
+  Pool& pool() { return pool_; }
+  void trim() { pool_.trim(); }
+  static void wait() {}
+
+  // Bodies come by value, so that the compiler knows that no store changes what they captured.
+  template <class Body>
+  [[gnu::noinline]] static void for_each(Extent rows, const Body body) {
+    const Row size = rows.size();
+    for (Row row = 0; row < size; ++row) body(row);
+  }
+
+  template <class RunOf, class Body>
+  [[gnu::noinline]] static void for_each_pair(Extent rows, const RunOf run_of, const Body body, Brake brake = {}) {
+    const Row size = rows.size();
+    for (Row row = 0; row < size && !brake.applied(); ++row) {
+      const Run run = run_of(row);
+      for (std::uint32_t item = run.begin; item < run.end; ++item) body(row, item);
+    }
+  }
+
+  template <class T>
+  static void clear(T* data, std::size_t count) {
+    if (count > 0) std::memset(static_cast<void*>(data), 0, count * sizeof(T));
+  }
+
+  template <class T>
+  static Uploaded<T> upload(std::span<const T> items) {
+    return {items.data()};
+  }
+
+  template <class T>
+  static void download(const T* from, std::size_t count, T* to) {
+    std::memcpy(to, from, count * sizeof(T));
+  }
+
+ private:
+  Pool pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const Partition& partition, std::uint64_t budget_bytes) {
+  return std::make_unique<BackendOn<CpuExecutor>>(partition, budget_bytes);
+}
+
+}  // namespace millrace

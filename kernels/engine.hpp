@@ -1,0 +1,93 @@
+// The plain C++ face of both back ends: a batch of windows goes in, and its solutions come out.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/memory.hpp"
+#include "kernels/program.hpp"
+#include "kernels/terms.hpp"
+
+namespace millrace {
+
+// Rows in host memory, column after column: `first`, `last`, and then `width` columns of terms.
+struct Rows {
+  std::vector<std::uint32_t> cells;
+  std::uint32_t size = 0;
+  std::uint32_t width = 0;
+
+  void reset(std::uint32_t new_size, std::uint32_t new_width) {
+    size = new_size;
+    width = new_width;
+    cells.resize(std::size_t{size} * (width + 2));
+  }
+
+  std::uint32_t* first() { return cells.data(); }
+  std::uint32_t* last() { return cells.data() + size; }
+  TermId* column(std::uint32_t number) { return cells.data() + (std::size_t{size} * (number + 2)); }
+  [[nodiscard]] const std::uint32_t* first() const { return cells.data(); }
+  [[nodiscard]] const std::uint32_t* last() const { return cells.data() + size; }
+  [[nodiscard]] const TermId* column(std::uint32_t number) const {
+    return cells.data() + (std::size_t{size} * (number + 2));
+  }
+};
+
+// Evaluations are numbered from 0 and cut into segments of 2^segment_bits. No row crosses from one segment into the
+// next, and the segment is part of every key, so that keys which recur cannot make a batch quadratic.
+struct Batch {
+  const Rows& triples;  // Repeats are allowed.
+  TermsView terms;      // Those that the KB lacks.
+  std::uint32_t evaluations = 0;
+  std::uint32_t segment_bits = 0;
+};
+
+struct Solutions {
+  Rows rows;
+  std::vector<TermBlock> computed_blocks;
+  std::vector<TermEntry> computed_entries;  // Their ids follow those of the batch's terms.
+  std::uint64_t rows_processed = 0;
+};
+
+// Runs one batch at a time, on one thread at a time.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // Throws OutOfMemory if the batch does not fit, and stays usable.
+  virtual void run(const Program& program, const Batch& batch, Solutions& solutions) = 0;
+
+  // Gives back the memory that it keeps for the next batch.
+  virtual void trim() = 0;
+};
+
+// A query's part of the KB, without repeats. It must outlive the back end.
+struct Partition {
+  const Rows& triples;
+  TermsView terms;
+};
+
+// Keeps one partition resident for all of its engines, which it must outlive.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual std::unique_ptr<Engine> make_engine() = 0;
+  [[nodiscard]] virtual const Budget& budget() const = 0;
+};
+
+std::unique_ptr<Backend> make_cpu_backend(const Partition& partition, std::uint64_t budget_bytes);
+
+// Throws DeviceError where there is no usable GPU, and OutOfMemory if the partition does not fit on it.
+std::unique_ptr<Backend> make_gpu_backend(const Partition& partition, std::uint64_t budget_bytes);
+
+struct GpuSurvey {
+  bool built_in = false;
+  std::vector<std::string> devices;
+  std::string obstacle;  // Why no GPU is usable; empty if one is.
+};
+
+GpuSurvey survey_gpus();
+
+}  // namespace millrace

@@ -1,0 +1,60 @@
+// Joins a table with a triple pattern by probing an index. A joined row holds where both of its parts do.
+#pragma once
+
+#include "kernels/operators/index.hpp"
+
+namespace millrace {
+
+struct Probe {
+  TableView input;
+  IndexView index;
+  Array<Slot, 3> slots;
+  Columns kept;
+  Columns taken;
+  bool resident = false;  // The KB holds for every evaluation, so its keys are all in segment 0.
+  bool has_checks = false;
+
+  [[nodiscard]] HOST_DEVICE TermId key_part(Slot slot, Row row) const {
+    if (slot.role == Slot::Role::key) return input.at(slot.value, row);
+    return slot.role == Slot::Role::constant ? slot.value : unbound;
+  }
+
+  [[nodiscard]] HOST_DEVICE Run candidates(Row row) const {
+    const std::uint32_t segment = resident ? 0 : input.interval(row).begin >> index.keys.key_of.segment_bits;
+    return index.find({key_part(slots[0], row), key_part(slots[1], row), key_part(slots[2], row), segment});
+  }
+
+  [[nodiscard]] HOST_DEVICE bool passes_checks(Row row, Row triple) const {
+    for (unsigned position = 0; position < 3; ++position) {
+      const Slot slot = slots[position];
+      TermId wanted = unbound;
+      if (slot.role == Slot::Role::compatible) wanted = input.at(slot.value, row);
+      if (slot.role == Slot::Role::repeat) wanted = index.triples().at(slot.value, triple);
+      if (wanted != unbound && wanted != index.triples().at(position, triple)) return false;
+    }
+    return true;
+  }
+
+  HOST_DEVICE void emit(const TableWriter& out, Row row, std::uint32_t candidate) const {
+    const Row triple = index.rows[candidate];
+    Run interval = input.interval(row);
+    if (!resident) {
+      const Run other = index.triples().interval(triple);
+      interval = {greater(interval.begin, other.begin), lesser(interval.end, other.end)};
+    }
+    Row added = 0;
+    if (interval.begin >= interval.end || (has_checks && !passes_checks(row, triple)) || !out.add(interval, added))
+      return;
+    for (std::uint32_t i = 0; i < kept.size; ++i) out.set(i, added, input.at(kept[i], row));
+    for (std::uint32_t i = 0; i < taken.size; ++i) out.set(kept.size + i, added, index.triples().at(taken[i], triple));
+  }
+};
+
+template <class Exec>
+void join_into(Exec& exec, const Probe& probe, const TableWriter& out) {
+  exec.for_each_pair(
+      probe.input.extent, [=] HOST_DEVICE(Row row) { return probe.candidates(row); },
+      [=] HOST_DEVICE(Row row, std::uint32_t candidate) { probe.emit(out, row, candidate); }, out.brake);
+}
+
+}  // namespace millrace

@@ -1,0 +1,89 @@
+// A query's part of the KB in an executor's memory: copied once, indexed once for each key, and then only probed.
+#pragma once
+
+#include <array>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "kernels/engine.hpp"
+#include "kernels/operators/index.hpp"
+
+namespace millrace {
+
+struct UploadedRows {
+  Uploaded<std::uint32_t> cells;
+  TableView view;
+};
+
+template <class Exec>
+UploadedRows upload_rows(Exec& exec, const Rows& rows) {
+  UploadedRows uploaded{exec.upload(std::span(rows.cells))};
+  uploaded.view = {uploaded.cells.data, rows.size, rows.width, {rows.size}};
+  return uploaded;
+}
+
+struct UploadedTerms {
+  Uploaded<TermBlock> blocks;
+  Uploaded<TermEntry> entries;
+  Uploaded<std::uint32_t> slots;
+  TermsView view;
+};
+
+template <class Exec>
+UploadedTerms upload_terms(Exec& exec, const TermsView& terms) {
+  UploadedTerms uploaded{exec.upload(std::span(terms.blocks, terms.block_count)),
+                         exec.upload(std::span(terms.entries, terms.count)),
+                         exec.upload(std::span(terms.slots, terms.slot_count)), terms};
+  uploaded.view.blocks = uploaded.blocks.data;
+  uploaded.view.entries = uploaded.entries.data;
+  uploaded.view.slots = uploaded.slots.data;
+  return uploaded;
+}
+
+// Shared by all engines of a back end. It has an executor of its own, and waits for it before handing anything out.
+template <class Exec>
+class Resident {
+ public:
+  Resident(const Partition& partition, Budget& budget)
+      : exec_(budget), host_terms_(partition.terms), triples_(upload_rows(exec_, partition.triples)) {
+    finish();
+  }
+
+  [[nodiscard]] bool empty() const { return triples_.view.extent.most == 0; }
+
+  // Only a query with expressions or aggregates reads the terms' bytes.
+  TermsView terms() {
+    const std::scoped_lock lock(mutex_);
+    if (!terms_) {
+      terms_ = upload_terms(exec_, host_terms_);
+      finish();
+    }
+    return terms_->view;
+  }
+
+  IndexView index(PositionSet key) {
+    const std::scoped_lock lock(mutex_);
+    std::optional<Index>& index = indexes_.at(key);
+    if (!index) {
+      index = build_index(exec_, KeyOfTriple{triples_.view, key}, {}, zeroed<Count>(exec_, 1).data());
+      finish();
+    }
+    return index->view();
+  }
+
+ private:
+  void finish() {
+    exec_.wait();
+    exec_.trim();
+  }
+
+  std::mutex mutex_;
+  Exec exec_;
+  TermsView host_terms_;
+  UploadedRows triples_;
+  std::optional<UploadedTerms> terms_;
+  std::array<std::optional<Index>, all_positions + 1> indexes_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,124 @@
+// A hash set of row numbers that many threads fill at once. The first row to arrive with a key represents it.
+//
+// Which row that is may differ from run to run, and no result may depend on it.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/operators/table.hpp"
+#include "kernels/program.hpp"
+
+namespace millrace {
+
+inline constexpr Row no_row = ~0U;
+
+HOST_DEVICE inline std::uint32_t hash_words(std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint32_t d) {
+  return finish_hash(hash_block(0, {a | (std::uint64_t{b} << 32U), c | (std::uint64_t{d} << 32U)}));
+}
+
+// Some positions of a triple, with 0 in the others, and a segment.
+struct TripleKey {
+  TermId subject = unbound;
+  TermId predicate = unbound;
+  TermId object = unbound;
+  std::uint32_t segment = 0;
+
+  [[nodiscard]] HOST_DEVICE std::uint32_t hash() const { return hash_words(subject, predicate, object, segment); }
+  HOST_DEVICE bool operator==(const TripleKey& other) const {
+    return ((subject ^ other.subject) | (predicate ^ other.predicate) | (object ^ other.object) |
+            (segment ^ other.segment)) == 0;
+  }
+};
+
+// Gives each row of a table of triples its key.
+struct KeyOfTriple {
+  TableView table;
+  PositionSet positions = all_positions;
+  std::uint32_t segment_bits = 0;
+
+  HOST_DEVICE TripleKey operator()(Row row) const {
+    return {(positions & 1U) != 0 ? table.at(0, row) : unbound, (positions & 2U) != 0 ? table.at(1, row) : unbound,
+            (positions & 4U) != 0 ? table.at(2, row) : unbound, table.interval(row).begin >> segment_bits};
+  }
+};
+
+// Gives each row of any table a key: its first `columns` columns, and its segment.
+struct KeyOfRow {
+  TableView table;
+  std::uint32_t columns = 0;
+  std::uint32_t segment_bits = 0;
+
+  struct Key {
+    const KeyOfRow& of;
+    Row row;
+
+    [[nodiscard]] HOST_DEVICE std::uint32_t segment() const { return of.table.interval(row).begin >> of.segment_bits; }
+
+    [[nodiscard]] HOST_DEVICE std::uint32_t hash() const {
+      std::uint64_t state = segment();
+      for (std::uint32_t column = 0; column < of.columns; ++column)
+        state = hash_block(state, {of.table.at(column, row), 0});
+      return finish_hash(hash_block(state, {0, 0}));
+    }
+
+    HOST_DEVICE bool operator==(const Key& other) const {
+      for (std::uint32_t column = 0; column < of.columns; ++column) {
+        if (of.table.at(column, row) != of.table.at(column, other.row)) return false;
+      }
+      return segment() == other.segment();
+    }
+  };
+
+  HOST_DEVICE Key operator()(Row row) const { return {*this, row}; }
+};
+
+template <class KeyOf>
+struct RowSet {
+  KeyOf key_of;
+  std::uint32_t* slots = nullptr;  // Row numbers plus one; 0 is a free slot.
+  std::uint32_t mask = 0;
+
+  // Returns the key's representative. Inserting a row again changes nothing.
+  [[nodiscard]] HOST_DEVICE Row insert(Row row) const {
+    const auto key = key_of(row);
+    for (std::uint32_t slot = key.hash() & mask;; slot = (slot + 1) & mask) {
+      const std::uint32_t held = compare_and_swap(&slots[slot], 0, row + 1);
+      if (held == 0) return row;
+      if (key_of(held - 1) == key) return held - 1;
+    }
+  }
+
+  // The key's representative, or no_row. Not for use while rows are being inserted.
+  template <class Key>
+  [[nodiscard]] HOST_DEVICE Row find(const Key& key) const {
+    for (std::uint32_t slot = key.hash() & mask;; slot = (slot + 1) & mask) {
+      const std::uint32_t held = slots[slot];
+      if (held == 0) return no_row;
+      if (key_of(held - 1) == key) return held - 1;
+    }
+  }
+};
+
+// A mispredicted probe costs a CPU more than clearing a cache-sized table does, so small tables are sparse.
+inline std::uint32_t slots_for(Row rows) {
+  const std::uint64_t sparse = std::min<std::uint64_t>(std::uint64_t{rows} * 6, 1U << 15U);
+  return static_cast<std::uint32_t>(std::bit_ceil(std::max(sparse, (std::uint64_t{rows} * 3 / 2) + 1)));
+}
+
+template <class KeyOf>
+struct OwnedRowSet {
+  Buffer<std::uint32_t> slots;
+  RowSet<KeyOf> view;
+};
+
+// An empty set with room for all rows of the key's table.
+template <class Exec, class KeyOf>
+OwnedRowSet<KeyOf> make_row_set(Exec& exec, const KeyOf& key_of) {
+  const std::uint32_t size = slots_for(key_of.table.extent.most);
+  OwnedRowSet<KeyOf> set{zeroed<std::uint32_t>(exec, size)};
+  set.view = {key_of, set.slots.data(), size - 1};
+  return set;
+}
+
+}  // namespace millrace

@@ -1,0 +1,103 @@
+// A sum that many threads add to, and whose result does not depend on their order.
+//
+// It takes two passes. The first finds the type of the sum and its unit: the finest decimal place, or, for floating
+// point, 2^-125 of the largest term. The second adds whole units as integers.
+#pragma once
+
+#include "kernels/values/value.hpp"
+
+namespace millrace {
+
+// Starts as all zeros.
+class Sum {
+ public:
+  HOST_DEVICE void survey(const Value& value) {
+    atomic_or(&flags_, flags_of(value));
+    if (!value.is_numeric()) return;
+    atomic_max(&kind_, static_cast<std::uint32_t>(value.kind));
+    atomic_max(&scale_, value.scale);
+    atomic_max(&biased_top_, static_cast<std::uint32_t>(top_bit(value) + bias));
+  }
+
+  HOST_DEVICE void add(const Value& value) {
+    if (flags_ != 0) return;
+    Uint128 units = magnitude_of(value.exact);
+    if (is_exact()) {
+      if (!append_zeros(units, static_cast<int>(scale_) - value.scale)) atomic_or(&overflowed_, 1);
+    } else {
+      const Binary binary = to_binary(value.floating(kind() == ValueKind::single_float));
+      const int shift = binary.exponent - unit_exponent();
+      if (binary.significand == 0 || shift <= -64) return;
+      units = shift >= 0 ? Uint128{binary.significand} << shift : Uint128{binary.significand} >> -shift;
+    }
+    // Each limb takes 32 bits of a term and has 32 to spare, so no carry crosses between atomics.
+    const bool negative = value.exact < 0 || value.inexact < 0;
+    for (unsigned limb = 0; units != 0; ++limb, units >>= 32U) {
+      const Count part = static_cast<std::uint32_t>(units);
+      if (part != 0) atomic_add(&limbs_[limb], negative ? 0 - part : part);
+    }
+  }
+
+  // The sum of nothing is the integer 0.
+  [[nodiscard]] HOST_DEVICE OUT_OF_LINE Value total() const {
+    if ((flags_ & has_error) != 0 || overflowed_ != 0) return {};
+    if (flags_ == has_infinity) return Value::of(infinity(), kind());
+    if (flags_ == has_negative_infinity) return Value::of(-infinity(), kind());
+    if (flags_ != 0) return Value::of(not_a_number(), kind());
+
+    // The size of the total is high * 2^64 + low.
+    const Int128 lower = limb(0) + (limb(1) * (Int128{1} << 32U));
+    const Int128 upper = limb(2) + (limb(3) * (Int128{1} << 32U)) + (lower >> 64U);
+    const bool negative = upper < 0;
+    auto low = static_cast<std::uint64_t>(lower);
+    const Uint128 high = magnitude_of(upper) - (negative && low != 0 ? 1 : 0);
+    if (negative) low = 0 - low;
+
+    const bool wide = high >> 64U != 0;
+    const Uint128 size = wide ? high : high << 64U | low;
+    if (is_exact()) {
+      if (wide || !fits_decimal(size)) return {};
+      return Value::of(trimmed({with_sign(size, negative), static_cast<int>(scale_)}), kind());
+    }
+    const double rounded =
+        round_binary(size, unit_exponent() + (wide ? 64 : 0), wide && low != 0, kind() == ValueKind::single_float);
+    return Value::of(negative ? -rounded : rounded, kind());
+  }
+
+ private:
+  static constexpr int bias = 2048;
+  static constexpr std::uint32_t has_error = 1;
+  static constexpr std::uint32_t has_nan = 2;
+  static constexpr std::uint32_t has_infinity = 4;
+  static constexpr std::uint32_t has_negative_infinity = 8;
+
+  HOST_DEVICE static std::uint32_t flags_of(const Value& value) {
+    if (!value.is_numeric()) return has_error;
+    if (is_nan(value.inexact)) return has_nan;
+    if (!is_infinite(value.inexact)) return 0;
+    return value.inexact < 0 ? has_negative_infinity : has_infinity;
+  }
+
+  // The number's size is at most 2 to this power.
+  HOST_DEVICE static int top_bit(const Value& value) {
+    if (value.is_exact()) return value.exact == 0 ? -bias : bit_length(magnitude_of(value.exact)) - (3 * value.scale);
+    const Binary binary = to_binary(value.inexact);
+    return binary.exponent + bit_length(binary.significand);
+  }
+
+  [[nodiscard]] HOST_DEVICE ValueKind kind() const {
+    return greater(static_cast<ValueKind>(kind_), ValueKind::integer);
+  }
+  [[nodiscard]] HOST_DEVICE bool is_exact() const { return kind() <= ValueKind::decimal; }
+  [[nodiscard]] HOST_DEVICE int unit_exponent() const { return static_cast<int>(biased_top_) - bias - 125; }
+  [[nodiscard]] HOST_DEVICE Int128 limb(unsigned i) const { return static_cast<std::int64_t>(limbs_[i]); }
+
+  Array<Count, 4> limbs_;
+  std::uint32_t flags_;
+  std::uint32_t overflowed_;
+  std::uint32_t kind_;
+  std::uint32_t scale_;
+  std::uint32_t biased_top_;
+};
+
+}  // namespace millrace
