@@ -1,0 +1,2 @@
+add_library(millrace_generate STATIC python_random.cpp statement_file.cpp workloads.cpp)
+target_link_libraries(millrace_generate PUBLIC millrace_error)
