@@ -1,0 +1,107 @@
+#include "io/text/spelling.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+#include "io/text/unicode.hpp"
+#include "io/text/vocabulary.hpp"
+
+namespace millrace {
+
+SpellingParts split_spelling(std::string_view spelling) {
+  assert(spelling.size() >= 2);
+  if (spelling.front() == '<') return {SpellingKind::iri, without_brackets(spelling)};
+  if (spelling.front() == '_') return {SpellingKind::blank_node, spelling.substr(2)};
+
+  const std::size_t closing = spelling.rfind('"');  // Neither a tag nor an IRI can hold a quote.
+  SpellingParts parts{SpellingKind::literal, spelling.substr(1, closing - 1)};
+  const std::string_view suffix = spelling.substr(closing + 1);
+  if (suffix.starts_with('@')) parts.language = suffix.substr(1);
+  if (suffix.starts_with('^')) parts.datatype = without_brackets(suffix.substr(2));
+  return parts;
+}
+
+void append_iri(std::string& out, std::string_view iri) {
+  out += '<';
+  out += iri;
+  out += '>';
+}
+
+void append_blank_node(std::string& out, std::string_view label) {
+  out += "_:";
+  out += label;
+}
+
+void append_literal(std::string& out, std::string_view lexical, std::string_view datatype_iri) {
+  out += '"';
+  append_escaped(out, lexical);
+  out += '"';
+  append_datatype(out, datatype_iri);
+}
+
+void append_language_literal(std::string& out, std::string_view lexical, std::string_view language) {
+  append_literal(out, lexical);
+  append_language(out, language);
+}
+
+void append_escaped(std::string& out, std::string_view text) {
+  while (true) {
+    const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, needs_escape) - text.begin());
+    out += text.substr(0, plain);
+    if (plain == text.size()) return;
+    append_escaped(out, static_cast<char32_t>(text[plain]));
+    text.remove_prefix(plain + 1);
+  }
+}
+
+void append_escaped(std::string& out, char32_t code_point) {
+  constexpr std::string_view hex_digits = "0123456789ABCDEF";
+  switch (code_point) {
+    case '\b': out += "\\b"; break;
+    case '\t': out += "\\t"; break;
+    case '\n': out += "\\n"; break;
+    case '\f': out += "\\f"; break;
+    case '\r': out += "\\r"; break;
+    case '"': out += "\\\""; break;
+    case '\\': out += "\\\\"; break;
+    default:
+      if (code_point < 0x20 || code_point == 0x7F) {
+        out += "\\u00";
+        out += hex_digits[code_point >> 4U];
+        out += hex_digits[code_point & 0xFU];
+      } else {
+        append_utf8(out, code_point);
+      }
+  }
+}
+
+void append_language(std::string& out, std::string_view language) {
+  out += '@';
+  for (const char letter : language) out += to_ascii_lower(letter);
+}
+
+void append_datatype(std::string& out, std::string_view datatype_iri) {
+  if (datatype_iri.empty() || datatype_iri == without_brackets(vocabulary::xsd_string)) return;
+  out += "^^";
+  append_iri(out, datatype_iri);
+}
+
+void append_unescaped(std::string& out, std::string_view escaped) {
+  while (true) {
+    const std::size_t backslash = escaped.find('\\');
+    out += escaped.substr(0, backslash);
+    if (backslash == std::string_view::npos) return;
+    const Decoded escape = decode_string_escape(escaped.substr(backslash));
+    assert(escape.bytes > 0);
+    append_utf8(out, escape.code_point);
+    escaped.remove_prefix(backslash + std::max<std::size_t>(1, escape.bytes));
+  }
+}
+
+std::string unescape(std::string_view escaped) {
+  std::string text;
+  append_unescaped(text, escaped);
+  return text;
+}
+
+}  // namespace millrace
