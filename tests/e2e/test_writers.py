@@ -1,0 +1,129 @@
+"""Every output format, read back by a parser that is not ours."""
+
+import csv
+import io
+
+import pyoxigraph as ox
+import pytest
+
+from support.answers import json_lines
+from support.readings import EX, GENERATED_AT, XSD, event, query
+
+
+def typed(text, datatype):
+    return ox.Literal(text, datatype=ox.NamedNode(XSD + datatype))
+
+
+TERMS = [
+    ox.NamedNode(f"{EX}café?a=1&b=(2),3#x."),
+    ox.Literal('a "quoted", back\\slashed\ttab'),
+    ox.Literal("two\nlines\r\nand 東京 🎷"),
+    ox.Literal("control \x01 \x1b[31m \x7f \u2028"),
+    ox.Literal("42"),
+    ox.Literal("colour", language="en-gb"),
+    ox.Literal("x", datatype=ox.NamedNode(f"{EX}type")),
+    typed("007", "integer"),
+    typed("not a number", "integer"),
+    typed("1.", "decimal"),
+    typed("5", "decimal"),
+    typed("0.0", "double"),
+    typed("1", "boolean"),
+]
+FORMULAS = ["=1+1", "+A1", "-A1+2", "@SUM(A1)", "\t=1", "-1+1"]
+
+
+@pytest.fixture
+def written(millrace, write):
+    def run(terms, name, form="SELECT ?v"):
+        stream = write("s.nq", "".join(event(1, str(term), name=n) for n, term in enumerate(terms)))
+        return millrace.run(write("q.rq", query(form)), "--stream", stream, "--format", name).out
+
+    return run
+
+
+def column(output, syntax):
+    return [solution["v"] for solution in ox.parse_query_results(output, syntax)]
+
+
+def cells(output, dialect):
+    """Column v as a spreadsheet reads it."""
+    rows = list(csv.reader(io.StringIO(output.decode(), newline=""), dialect))
+    assert len({len(row) for row in rows}) == 1
+    index = [name.lstrip("?") for name in rows[0]].index("v")
+    return [row[index] for row in rows[1:]]
+
+
+def same_terms(found, expected):
+    return sorted(map(str, found)) == sorted(map(str, expected))
+
+
+def test_jsonl(written):
+    terms = [*TERMS, ox.Literal(""), ox.Literal("nul \x00 inside")]
+    output = written(terms, "jsonl")
+    assert same_terms(column(output, ox.QueryResultsFormat.JSON), terms)
+    (table,) = json_lines(output)
+    assert table.keys() == {"time", "query", "head", "results"}
+    assert table["time"] == "2024-01-01T00:00:10Z"
+
+
+def test_tsv(written):
+    assert same_terms(column(written(TERMS, "tsv"), ox.QueryResultsFormat.TSV), TERMS)
+
+
+def test_csv(written):
+    assert sorted(cells(written(TERMS, "csv"), "excel")) == sorted(term.value for term in TERMS)
+
+
+@pytest.mark.parametrize(("name", "dialect"), [("csv", "excel"), ("tsv", "excel-tab")])
+class TestSpreadsheets:
+    def test_a_formula_stays_text(self, written, name, dialect):
+        found = cells(written([*map(ox.Literal, FORMULAS), typed("=2+2", "integer")], name), dialect)
+        assert len(found) == len(FORMULAS) + 1
+        assert not [cell for cell in found if cell.startswith(("=", "+", "-", "@", "\t", "\r"))]
+        assert any(cell.endswith("SUM(A1)") for cell in found)
+
+    def test_a_negative_number_stays_a_number(self, written, name, dialect):
+        numbers = [typed("-5", "integer"), typed("-2.5", "decimal"), typed("-1.0E3", "double")]
+        assert sorted(map(float, cells(written(numbers, name), dialect))) == [-1000, -5, -2.5]
+
+    def test_one_header_serves_all_evaluations_and_unbound_is_empty(self, millrace, write, name, dialect):
+        job = (write("q.rq", query("SELECT ?s ?v", "?s :value ?x")), "--stream", write("s.nq", event(1) + event(11)))
+        output = millrace.run(*job, "--format", name).out
+        assert cells(output, dialect) == ["", ""]
+        assert b"2024-01-01T00:00:20" in output
+
+
+def test_a_table_cannot_drive_the_terminal(written):
+    text = written(TERMS, "table").decode()
+    assert "東京" in text
+    assert "00:00:10" in text
+    assert not set(text) & set("\x01\x1b\x7f\r")
+
+
+@pytest.mark.parametrize(("name", "syntax"), [("nquads", ox.RdfFormat.N_QUADS), ("trig", ox.RdfFormat.TRIG)])
+def test_rdf_is_one_timestamped_event_and_a_valid_stream(millrace, write, written, name, syntax):
+    terms = [*TERMS, ox.Literal(""), ox.Literal("nul \x00 inside")]
+    output = written(terms, name, "CONSTRUCT { ?s :value ?v }")
+    quads = list(ox.parse(output, syntax))
+    (stamp,) = (quad for quad in quads if quad.graph_name == ox.DefaultGraph())
+    assert (stamp.predicate.value, stamp.object) == (GENERATED_AT, typed("2024-01-01T00:00:10Z", "dateTime"))
+    assert same_terms([quad.object for quad in quads if quad.graph_name == stamp.subject], terms)
+
+    again = millrace.run(write("again.rq", query()), "--stream", write("out", output), "--stream-format", name)
+    assert same_terms(column(again.out, ox.QueryResultsFormat.JSON), terms)
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "form"),
+    [("r.csv", "csv", "SELECT ?v"), ("r.TSV", "tsv", "SELECT ?v"), ("r.trig", "trig", "CONSTRUCT { ?s :was ?v }")],
+)
+def test_the_extension_picks_the_format(millrace, write, file, name, form):
+    job = (write("q.rq", query(form)), "--stream", write("s.nq", event(1)))
+    millrace.run(*job, "--out", file)
+    assert (millrace.folder / file).read_bytes() == millrace.run(*job, "--format", name).out != b""
+
+
+@pytest.mark.parametrize(("name", "form"), [("csv", "CONSTRUCT { ?s :was ?v }"), ("nquads", "SELECT ?v")])
+def test_a_format_that_does_not_fit_the_query_is_bad_usage(millrace, write, name, form):
+    job = (write("q.rq", query(form)), "--stream", write("s.nq", event(1)))
+    assert name in millrace.run(*job, "--format", name, status=2).err
