@@ -1,0 +1,129 @@
+// The rules of the query grammar, for recursive descent. Each starts at its first token and ends after its last.
+// They call one another in a cycle, so they are one class; each parse_*.cpp holds one family of them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "host/query/group_builder.hpp"
+#include "host/query/query_reader.hpp"
+#include "host/query/solution_modifiers.hpp"
+
+namespace millrace::algebra {
+
+class Grammar : private QueryReader {
+ public:
+  using QueryReader::QueryReader;
+
+  void whole_query();
+
+ private:
+  // parser.cpp: the forms of a query, and their clauses.
+  void select_query(Clauses& clauses);
+  void construct_query(Clauses& clauses);
+  void construct_where(Clauses& clauses);
+  void describe_query(Clauses& clauses);
+  [[noreturn]] void fail_at_form() const;
+  PatternPtr subquery();
+  void select_clause(Clauses& clauses, bool is_outermost);
+  void dataset_clauses();
+  void where_clause(Clauses& clauses);
+  void modifier_clauses(Clauses& clauses);
+  Clauses::Item group_key();
+  OrderBy::Key order_key();
+  Expression variable_or_constraint();
+  void slice_clauses(Clauses& clauses);
+
+  // parse_streams.cpp: what RSP-QL and C-SPARQL add.
+  struct WrittenName {  // REGISTER may come before the prologue that gives its name a meaning.
+    TokenKind kind;
+    std::string prefix;
+    std::string text;
+    SourceRange range;
+  };
+  void registration_and_prologue();
+  WrittenName stream_name();
+  [[nodiscard]] std::string resolve(const WrittenName& name) const;
+  bool stream_operator();
+  bool window_declaration(std::size_t begin, bool named);
+  WindowShape window_shape();
+  void time_window_step(WindowShape& shape);
+  void window_relative_to_now(WindowShape& shape, std::size_t begin);
+  std::chrono::nanoseconds time_before_now();
+  std::chrono::nanoseconds duration(bool after_minus = false);
+  std::chrono::nanoseconds positive_duration();
+  std::uint64_t positive_count();
+  PatternPtr window_block(std::size_t begin);
+
+  // parse_patterns.cpp: what stands between braces.
+  PatternPtr group();
+  GroupParts group_parts();
+  bool element(GroupBuilder& builder);
+  void bind(GroupBuilder& builder, std::size_t begin);
+  PatternPtr group_or_union();
+  PatternPtr graph_block(std::size_t begin);
+  PatternPtr service_block(std::size_t begin);
+  PatternPtr values(std::size_t begin);
+
+  // parse_triples.cpp: triples and paths, in patterns and in templates.
+  using Verb = std::variant<Variable, PathExpression>;
+  [[nodiscard]] bool at_triples() const;
+  [[nodiscard]] bool at_verb() const;
+  void template_quads(bool allow_graphs, const std::optional<Term>& graph = {});
+  Term template_graph_node();
+  void triples_of_subject(TripleBlock& block);
+  void property_list(TripleBlock& block, const Term& subject, std::size_t begin);
+  Term graph_node(TripleBlock& block, std::string_view expected);
+  Term collection(TripleBlock& block);
+  Term anonymous_node();
+  Term labelled_node();
+  Verb verb();
+  void add_path(TripleBlock& block, const Term& from, const PathExpression& path, const Term& to, SourceRange range);
+  PathExpression path_list(PathKind kind);
+  PathExpression path_step();
+  PathExpression path_primary();
+  PathExpression link(bool may_invert);
+
+  // parse_expressions.cpp.
+  Expression expression();
+  Expression conjunction();
+  Expression comparison();
+  Expression sum();
+  Expression product();
+  Expression unary();
+  Expression primary();
+  Expression bracketed();
+  [[nodiscard]] bool at_constraint() const;
+  Expression constraint();
+  Expression constant_or_call();
+  Expression named_call();
+  Expression built_in(const BuiltIn& function);
+  void check_operands(const BuiltIn& function, const Expression& call) const;
+  Expression exists();
+  Expression aggregate(AggregateFunction function, std::size_t begin, std::string iri = {});
+  std::vector<Expression> arguments(bool of_triple = false);
+  bool triple_arguments(std::vector<Expression>& list);
+  void fold(Expression& left, Operator op, Expression&& right, std::size_t begin) const;
+
+  // Where aggregates go; null wherever they are not allowed.
+  std::vector<Aggregate>* aggregates_ = nullptr;
+
+  // A label belongs to one basic graph pattern (section 19.6).
+  struct Label {
+    Variable variable;
+    std::size_t bgp;
+  };
+  std::unordered_map<std::string, Label> labels_;
+  std::size_t current_bgp_ = 0;
+  std::size_t bgps_ = 0;
+
+  bool in_template_ = false;
+  std::size_t template_nodes_ = 0;
+
+  bool windows_are_declared_ = false;
+  bool window_used_early_ = false;
+};
+
+}  // namespace millrace::algebra

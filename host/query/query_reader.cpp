@@ -1,0 +1,205 @@
+#include "host/query/query_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <utility>
+
+#include "io/text/spelling.hpp"
+#include "io/text/vocabulary.hpp"
+
+namespace millrace::algebra {
+namespace {
+
+std::size_t depth_of(const PathExpression& path) {
+  std::size_t below = 0;
+  for (const PathExpression& operand : path.operands) below = std::max(below, depth_of(operand));
+  return below + 1;
+}
+
+}  // namespace
+
+QueryReader::QueryReader(Query& query, const Limits& limits)
+    : query_(&query),
+      source_(text_in_memory(query.text)),
+      cursor_(*source_, query.source, query.text.size()),
+      lexer_(cursor_, Lexer::Language::sparql, limits),
+      namespaces_(query.base),
+      most_levels_(std::min(limits.nesting, Limits::highest_nesting)) {
+  cursor_.peek(query.text.size());  // With all the text held, no excerpt is cut short.
+  lexer_.advance();
+}
+
+void QueryReader::advance() {
+  previous_end_ = token().end;
+  lexer_.advance();
+}
+
+bool QueryReader::accept(std::string_view word) {
+  if (!at(word)) return false;
+  advance();
+  return true;
+}
+
+void QueryReader::expect(std::string_view word) {
+  if (!accept(word)) fail_expecting(is_ascii_letter(word.front()) ? std::string(word) : fmt::format("\"{}\"", word));
+}
+
+void QueryReader::go_to(TextPosition token_begin) {
+  cursor_.rewind(token_begin);
+  lexer_.advance();
+}
+
+std::string_view QueryReader::text_of(SourceRange range) const { return cursor_.slice(range.begin, range.end); }
+
+void QueryReader::read_prologue() {
+  while (true) {
+    if (accept("BASE")) {
+      query_->base = read_bracketed_iri();
+      namespaces_.set_base(query_->base);
+    } else if (accept("PREFIX")) {
+      if (token().kind != TokenKind::prefixed_name || !token().text.empty()) {
+        fail_expecting("a prefix that ends with a colon");
+      }
+      Prefix prefix{std::string(token().prefix)};
+      advance();
+      prefix.iri = read_bracketed_iri();
+      namespaces_.set_prefix(prefix.name, prefix.iri);
+      std::erase_if(query_->prefixes, [&prefix](const Prefix& earlier) { return earlier.name == prefix.name; });
+      query_->prefixes.push_back(std::move(prefix));
+    } else {
+      return;
+    }
+  }
+}
+
+std::string QueryReader::read_bracketed_iri() {
+  if (token().kind != TokenKind::iri) fail_expecting("an IRI in angle brackets");
+  return std::string(without_brackets(read_iri()));
+}
+
+std::string QueryReader::spelling_of(const Token& iri) const {
+  std::string spelling;
+  if (!namespaces_.append_spelling(spelling, iri)) {
+    fail_syntax({iri.begin.offset, iri.begin.offset + iri.prefix.size() + 1},
+                fmt::format("prefix \"{}:\" is not declared", iri.prefix),
+                fmt::format("add a line \"PREFIX {}: <{}>\" above the query", iri.prefix, customary_iri(iri.prefix)));
+  }
+  lexer_.check_term(spelling.size() - 2);
+  return spelling;
+}
+
+std::string QueryReader::read_iri(std::string_view expected) {
+  if (!token().is_iri()) fail_expecting(expected);
+  std::string spelling = spelling_of(token());
+  advance();
+  return spelling;
+}
+
+Variable QueryReader::read_variable() {
+  if (!at_variable()) fail_expecting("a variable");
+  const auto [entry, is_new] =
+      variables_.try_emplace(std::string(token().text), static_cast<Variable>(query_->variables.size()));
+  if (is_new) query_->variables.push_back({entry->first, false});
+  advance();
+  return entry->second;
+}
+
+Term QueryReader::read_variable_or_iri() {
+  if (at_variable()) return read_variable();
+  return Constant{read_iri("a variable or an IRI")};
+}
+
+bool QueryReader::at_constant() const {
+  return token().is_iri() || token().is_number() || token().kind == TokenKind::string || at("true") || at("false");
+}
+
+std::string QueryReader::read_constant(std::string_view expected) {
+  if (token().is_iri() || !at_constant()) return read_iri(expected);
+  std::string spelling;
+  if (token().kind != TokenKind::string) {
+    if (token().is_number()) {
+      append_number(spelling, token());
+    } else {
+      append_literal(spelling, at("true") ? "true" : "false", without_brackets(vocabulary::xsd_boolean));
+    }
+    advance();
+    return spelling;
+  }
+  spelling = fmt::format("\"{}\"", token().text);
+  advance();
+  if (token().kind == TokenKind::language) {
+    append_language(spelling, token().text);
+    advance();
+  } else if (accept("^^")) {
+    append_datatype(spelling, without_brackets(read_iri("the IRI of a datatype")));
+  }
+  return spelling;
+}
+
+std::uint64_t QueryReader::read_count() {
+  const std::string_view digits = token().text;
+  if (token().kind != TokenKind::integer || !is_ascii_digit(digits.front())) {
+    fail_expecting("a whole number without a sign");
+  }
+  std::uint64_t count = std::numeric_limits<std::uint64_t>::max();
+  std::from_chars(digits.data(), digits.data() + digits.size(), count);
+  advance();
+  return count;
+}
+
+Variable QueryReader::hidden_variable(std::string_view purpose) {
+  std::string name = fmt::format("{}.{}", purpose, ++hidden_variables_);
+  std::ranges::transform(name, name.begin(), to_ascii_lower);
+  query_->variables.push_back({std::move(name), true});
+  return static_cast<Variable>(query_->variables.size() - 1);
+}
+
+PatternPtr QueryReader::make(Pattern::Node&& node, SourceRange range) const {
+  const auto pattern = std::make_shared<Pattern>(Pattern{std::move(node), range});
+  std::size_t below = 0;
+  for (const Pattern* const input : inputs_of(*pattern)) below = std::max(below, input->depth);
+  for (const Expression* const expression : expressions_of(*pattern)) below = std::max(below, expression->depth);
+  if (const auto* const path = std::get_if<Path>(&pattern->node)) below = depth_of(path->path);
+  pattern->depth = below + 1;
+  check_depth(pattern->depth, range);
+  return pattern;
+}
+
+Expression QueryReader::make(Operator op, std::vector<Expression> operands, SourceRange range) const {
+  Expression expression{.op = op, .operands = std::move(operands), .range = range};
+  for (const Expression& operand : expression.operands)
+    expression.depth = std::max(expression.depth, operand.depth + 1);
+  check_depth(expression.depth, range);
+  return expression;
+}
+
+void QueryReader::check_depth(std::size_t depth, SourceRange range) const {
+  if (depth > most_levels_) throw nested_too_deeply(place_of(*query_, range), most_levels_);
+}
+
+QueryReader::Level::Level(QueryReader& reader) : reader_(&reader) {
+  reader.check_depth(reader.levels_ + 1, reader.token_range());
+  ++reader.levels_;
+}
+
+void QueryReader::fail_expecting(std::string_view expected, std::string_view help) const {
+  if (help.empty() && at("<")) help = "an IRI ends with \">\", and holds no spaces, quotes or braces";
+  lexer_.fail_expecting(expected, std::string(help));
+}
+
+void QueryReader::fail_syntax(SourceRange range, std::string_view message, std::string_view help) const {
+  throw SyntaxError(place_of(*query_, range), std::string(message), std::string(help));
+}
+
+void QueryReader::fail_invalid(SourceRange range, std::string_view message, std::string_view help) const {
+  throw QueryError(place_of(*query_, range), std::string(message), std::string(help));
+}
+
+Expression variable_expression(Variable variable, SourceRange range) {
+  return {.op = Operator::variable, .variable = variable, .range = range};
+}
+
+}  // namespace millrace::algebra

@@ -1,0 +1,93 @@
+// What every part of the query parser shares: the tokens, the terms they stand for, the query so far, and the limits.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "host/query/algebra.hpp"
+#include "io/text/lexer.hpp"
+#include "io/text/namespaces.hpp"
+
+namespace millrace::algebra {
+
+class QueryReader {
+ public:
+  // Fills in `query`, whose source, text and base are set.
+  QueryReader(Query& query, const Limits& limits);
+  QueryReader(const QueryReader&) = delete;
+  QueryReader& operator=(const QueryReader&) = delete;
+
+  [[nodiscard]] Query& query() const { return *query_; }
+
+  // Tokens. `word` is a symbol, or a keyword in any case.
+  [[nodiscard]] const Token& token() const { return lexer_.token(); }
+  [[nodiscard]] bool at(std::string_view word) const { return token().is(word) || token().is_keyword(word); }
+  [[nodiscard]] bool at_variable() const { return token().kind == TokenKind::variable; }
+  [[nodiscard]] bool touches_previous() const { return here() == previous_end_; }
+  void advance();
+  bool accept(std::string_view word);
+  void expect(std::string_view word);
+  void go_to(TextPosition token_begin);
+
+  // Ranges.
+  [[nodiscard]] std::size_t here() const { return token().begin.offset; }
+  [[nodiscard]] SourceRange token_range() const { return {here(), token().end}; }
+  [[nodiscard]] SourceRange since(std::size_t begin) const { return {begin, std::max(begin, previous_end_)}; }
+  [[nodiscard]] std::string_view text_of(SourceRange range) const;
+
+  // Terms. Each reads one, or fails saying what was expected.
+  void read_prologue();
+  std::string read_iri(std::string_view expected = "an IRI");
+  Variable read_variable();
+  Term read_variable_or_iri();
+  [[nodiscard]] bool at_constant() const;
+  std::string read_constant(std::string_view expected);  // An IRI or a literal.
+  std::uint64_t read_count();                            // An unsigned integer; one too large becomes the largest.
+
+  [[nodiscard]] std::string spelling_of(const Token& iri) const;
+  Variable hidden_variable(std::string_view purpose);
+  [[nodiscard]] const VariableName& name_of(Variable variable) const { return query_->variables[index_of(variable)]; }
+
+  // Nodes, with their depth worked out and checked.
+  [[nodiscard]] PatternPtr make(Pattern::Node&& node, SourceRange range) const;
+  [[nodiscard]] Expression make(Operator op, std::vector<Expression> operands, SourceRange range) const;
+  void check_depth(std::size_t depth, SourceRange range) const;
+
+  // One level of the parser's own recursion, for as long as it lives.
+  class Level {
+   public:
+    explicit Level(QueryReader& reader);
+    ~Level() { --reader_->levels_; }
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+
+   private:
+    QueryReader* reader_;
+  };
+
+  [[noreturn]] void fail_expecting(std::string_view expected, std::string_view help = {}) const;
+  [[noreturn]] void fail_syntax(SourceRange range, std::string_view message, std::string_view help = {}) const;
+  [[noreturn]] void fail_invalid(SourceRange range, std::string_view message, std::string_view help = {}) const;
+
+ private:
+  std::string read_bracketed_iri();
+
+  Query* query_;
+  std::unique_ptr<ByteSource> source_;
+  TextCursor cursor_;
+  Lexer lexer_;
+  Namespaces namespaces_;
+  std::size_t previous_end_ = 0;
+  std::size_t levels_ = 0;
+  std::size_t most_levels_;
+  std::size_t hidden_variables_ = 0;
+  std::unordered_map<std::string, Variable> variables_;
+};
+
+Expression variable_expression(Variable variable, SourceRange range);
+
+}  // namespace millrace::algebra
