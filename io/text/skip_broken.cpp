@@ -16,6 +16,7 @@ class Skipper {
   Skipper(TextCursor& cursor, std::size_t most_bytes) : cursor_(&cursor), most_bytes_(most_bytes) {}
 
   std::string run(bool in_graph) && {
+    if (in_graph && line_opens_graph()) return {};
     for (int byte = cursor_->peek(); byte != end_of_text; byte = cursor_->peek()) {
       if (byte == '"' || byte == '\'' || byte == '<') {
         take_quoted(byte);
