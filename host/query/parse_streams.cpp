@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -50,18 +51,18 @@ std::string Grammar::resolve(const WrittenName& name) const {
 }
 
 bool Grammar::stream_operator() {
-  for (const StreamOperator written : {StreamOperator::rstream, StreamOperator::istream, StreamOperator::dstream}) {
-    if (!at(algebra::name_of(written))) continue;
-    if (query().stream_operator_range.end > 0 && query().stream_operator != written) {
-      fail_invalid(token_range(),
-                   fmt::format("the query is already registered as {}", algebra::name_of(query().stream_operator)));
-    }
-    query().stream_operator = written;
-    query().stream_operator_range = token_range();
-    advance();
-    return true;
+  static constexpr std::array all{StreamOperator::rstream, StreamOperator::istream, StreamOperator::dstream};
+  const auto* const written =
+      std::ranges::find_if(all, [this](StreamOperator one) { return at(algebra::name_of(one)); });
+  if (written == all.end()) return false;
+  if (query().stream_operator_range.end > 0 && query().stream_operator != *written) {
+    fail_invalid(token_range(),
+                 fmt::format("the query is already registered as {}", algebra::name_of(query().stream_operator)));
   }
-  return false;
+  query().stream_operator = *written;
+  query().stream_operator_range = token_range();
+  advance();
+  return true;
 }
 
 bool Grammar::window_declaration(std::size_t begin, bool named) {

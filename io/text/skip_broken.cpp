@@ -3,12 +3,10 @@
 namespace millrace {
 namespace {
 
-constexpr int end_of_text = TextCursor::end_of_text;
-
 // How far along a line to look for a closing quote or an opening brace.
 constexpr std::size_t reach_bytes = 4096;
 
-bool ends_line(int byte) { return byte == '\n' || byte == '\r' || byte == end_of_text; }
+bool ends_line(int byte) { return byte == '\n' || byte == '\r' || byte == TextCursor::end_of_text; }
 bool is_blank(int byte) { return byte == ' ' || byte == '\t'; }
 
 class Skipper {
@@ -17,7 +15,7 @@ class Skipper {
 
   std::string run(bool in_graph) && {
     if (in_graph && line_opens_graph()) return {};
-    for (int byte = cursor_->peek(); byte != end_of_text; byte = cursor_->peek()) {
+    for (int byte = cursor_->peek(); byte != TextCursor::end_of_text; byte = cursor_->peek()) {
       if (byte == '"' || byte == '\'' || byte == '<') {
         take_quoted(byte);
       } else if (byte == '#') {
@@ -35,7 +33,7 @@ class Skipper {
  private:
   void take() {
     const int byte = cursor_->peek();
-    if (byte == end_of_text) return;
+    if (byte == TextCursor::end_of_text) return;
     if (text_.size() < most_bytes_) text_ += static_cast<char>(byte);
     cursor_->skip_any_byte();
     cursor_->release();
@@ -60,7 +58,7 @@ class Skipper {
   void take_quoted(int opening) {
     if (opening != '<' && at_three(opening)) {
       take_three();
-      while (cursor_->peek() != end_of_text && !at_three(opening)) take_with_escape();
+      while (cursor_->peek() != TextCursor::end_of_text && !at_three(opening)) take_with_escape();
       take_three();
       return;
     }

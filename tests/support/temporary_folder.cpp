@@ -18,7 +18,7 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(folder_, ignored);
 }
 
-std::string TemporaryFolder::write(std::string_view name, std::string_view bytes) {
+std::string TemporaryFolder::write(std::string_view name, std::string_view bytes) const {
   std::ofstream(path(name), std::ios::binary) << bytes;
   return path(name);
 }

@@ -17,7 +17,7 @@ class TemporaryFolder {
   [[nodiscard]] std::string path(std::string_view name = {}) const { return folder_ / name; }
 
   // Returns the file's path.
-  std::string write(std::string_view name, std::string_view bytes);
+  std::string write(std::string_view name, std::string_view bytes) const;
 
  private:
   std::filesystem::path folder_;
