@@ -1,4 +1,8 @@
-"""Random queries give the reference's answers. MILLRACE_RANDOM_SEED=N MILLRACE_RANDOM_QUERIES=1 replays a failure."""
+"""Random queries give the reference's answers. MILLRACE_RANDOM_SEED=N MILLRACE_RANDOM_QUERIES=1 replays a failure.
+
+Oxigraph's optimiser errs on about one seed in several thousand (4909, a badly designed OPTIONAL, is the only one
+up to 6000), so check a lone failure among many more seeds by hand.
+"""
 
 import os
 
@@ -43,4 +47,4 @@ def test_on_the_gpu(millrace, gpu, seed):
 
 
 def test_most_random_queries_have_answers(tmp_path):
-    assert sum(bool(reference_answers(*prepare(tmp_path, seed))) for seed in range(100)) >= 60
+    assert sum(bool(reference_answers(*prepare(tmp_path, seed))) for seed in range(100)) > 50

@@ -103,8 +103,8 @@ def test_results_wait_for_subscribers_that_join_late(millrace, network, values_q
         assert not first.poll(500)
         second = network.subscriber(sink)
         for subscriber in (first, second):
-            assert windows(document(receive_all(subscriber))) == {10: [1, 2], 20: [11]}
-        node.finish()
+            assert windows(document(receive_all(subscriber, leave=False))) == {10: [1, 2], 20: [11]}
+        node.finish()  # Although both are still connected.
 
 
 def test_a_result_leaves_while_the_stream_is_open(millrace, network, values_query):
@@ -236,6 +236,18 @@ def test_produce_sends_one_event_a_message_under_one_scope(millrace, network, wr
     assert len(set(scopes)) == 1
     assert scopes[0].startswith("#scope ")
     assert [sorted(body.splitlines()) for body in bodies] == [sorted(event(n).splitlines()) for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("transport", ["tcp", "ipc"])
+def test_produce_loses_nothing_to_a_slow_receiver(millrace, network, write, transport):
+    """Over ipc, ZeroMQ drops what a receiver with a full queue has not yet read when the sender disconnects."""
+    endpoint = network.endpoint(transport)
+    receiver = network.open(zmq.PULL, rcvhwm=1)
+    receiver.bind(endpoint)
+    stream = write("s.nq", "".join(event(second, '"' + "x" * 4000 + '"') for second in range(100)))
+    with millrace.start("produce", stream, "--to", endpoint) as producer:
+        assert len(receive_all(receiver, pause=0.005)) == 100
+        producer.finish()
 
 
 @pytest.mark.parametrize("name", ["tweets-enrich", "tweets-genres"])

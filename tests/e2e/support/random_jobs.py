@@ -44,7 +44,7 @@ class Generator(random.Random):
         text, second = "", 0
         for name in range(self.randint(4, 14)):
             second += self.choice([0, 0, 0.5, 1, 1, 1, 2, 3, 20])
-            size = self.choice([0, 1, 2, 3, 4, 6])
+            size = self.choice([0, 1, 2, 4, 6, 9])
             text += stamp(name, second) + "".join(f"{self.triple()} <{EX}event/{name}> .\n" for _ in range(size))
         return text
 

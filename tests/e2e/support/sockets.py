@@ -62,13 +62,15 @@ def send(producer, *messages):
         producer.send(message.encode() if isinstance(message, str) else message)
 
 
-def receive_all(peer, pause=0.0):
-    """The messages before #end."""
+def receive_all(peer, pause=0.0, leave=True):
+    """The messages before #end, after which the peer usually disconnects."""
     messages = []
     while (frames := peer.recv_multipart()) != [b"#end"]:
         assert len(frames) == 1
         messages += frames
         time.sleep(pause)
+    if leave:
+        peer.close(linger=0)
     return messages
 
 
