@@ -10,8 +10,14 @@ include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(kernels)
+add_subdirectory(kb)
 add_subdirectory(io)
 add_subdirectory(host)
+
+include(GNUInstallDirs)
+install(TARGETS millrace)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 if(MILLRACE_TESTS)
   enable_testing()

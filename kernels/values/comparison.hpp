@@ -13,7 +13,7 @@ enum class Order : std::int8_t {
   error = 3,
 };
 
-HOST_DEVICE inline int compare_bytes(TextCursor a, TextCursor b) {
+HOST_DEVICE inline int compare_bytes(ByteCursor a, ByteCursor b) {
   for (; !a.done() && !b.done(); ++a.at, ++b.at) {
     if (*a.at != *b.at) return three_way(static_cast<unsigned char>(*a.at), static_cast<unsigned char>(*b.at));
   }
@@ -21,7 +21,7 @@ HOST_DEVICE inline int compare_bytes(TextCursor a, TextCursor b) {
 }
 
 // The next byte that a canonically escaped lexical form stands for.
-HOST_DEVICE inline unsigned take_unescaped(TextCursor& text) {
+HOST_DEVICE inline unsigned take_unescaped(ByteCursor& text) {
   if (!text.accept('\\')) return static_cast<unsigned char>(*text.at++);
   const char letter = *text.at++;
   switch (letter) {
@@ -39,7 +39,7 @@ HOST_DEVICE inline unsigned take_unescaped(TextCursor& text) {
 }
 
 // By code point, which is the order of UTF-8 bytes.
-HOST_DEVICE inline int compare_lexical(TextCursor a, TextCursor b) {
+HOST_DEVICE inline int compare_lexical(ByteCursor a, ByteCursor b) {
   while (!a.done() && !b.done()) {
     const unsigned left = take_unescaped(a);
     const unsigned right = take_unescaped(b);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/portable.hpp"
-#include "kernels/values/text.hpp"
+#include "kernels/values/bytes.hpp"
 
 namespace millrace {
 
@@ -36,7 +36,7 @@ HOST_DEVICE constexpr std::int64_t days_since_1970(std::int64_t year, int month,
 }
 
 // Takes `separator`, if it is not 0, and two digits. Returns -1 unless they are there and at most `most`.
-HOST_DEVICE inline int take_field(TextCursor& text, char separator, int most) {
+HOST_DEVICE inline int take_field(ByteCursor& text, char separator, int most) {
   if ((separator != 0 && !text.accept(separator)) || !text.at_digit()) return -1;
   const unsigned tens = text.take_digit();
   if (!text.at_digit()) return -1;
@@ -44,7 +44,7 @@ HOST_DEVICE inline int take_field(TextCursor& text, char separator, int most) {
   return value <= most ? value : -1;
 }
 
-HOST_DEVICE inline bool take_date(TextCursor& text, Instant& instant) {
+HOST_DEVICE inline bool take_date(ByteCursor& text, Instant& instant) {
   const bool negative = text.accept('-');
   const bool leading_zero = text.at_digit() && *text.at == '0';
   std::int64_t year = 0;
@@ -59,7 +59,7 @@ HOST_DEVICE inline bool take_date(TextCursor& text, Instant& instant) {
   return true;
 }
 
-HOST_DEVICE inline bool take_time(TextCursor& text, Instant& instant) {
+HOST_DEVICE inline bool take_time(ByteCursor& text, Instant& instant) {
   const int hour = take_field(text, 'T', 24);
   const int minute = take_field(text, ':', 59);
   const int second = take_field(text, ':', 59);
@@ -74,7 +74,7 @@ HOST_DEVICE inline bool take_time(TextCursor& text, Instant& instant) {
   return hour < 24 || (minute == 0 && second == 0 && instant.attoseconds == 0);
 }
 
-HOST_DEVICE inline bool take_zone(TextCursor& text, Instant& instant) {
+HOST_DEVICE inline bool take_zone(ByteCursor& text, Instant& instant) {
   instant.has_zone = !text.done();
   if (text.done() || text.accept('Z')) return true;
   const bool west = text.accept('-');
@@ -85,7 +85,7 @@ HOST_DEVICE inline bool take_zone(TextCursor& text, Instant& instant) {
   return hours >= 0 && minutes >= 0;
 }
 
-HOST_DEVICE OUT_OF_LINE inline bool parse_instant(TextCursor text, bool with_time, Instant& instant) {
+HOST_DEVICE OUT_OF_LINE inline bool parse_instant(ByteCursor text, bool with_time, Instant& instant) {
   instant = {};
   return take_date(text, instant) && (!with_time || take_time(text, instant)) && take_zone(text, instant) &&
          text.done();

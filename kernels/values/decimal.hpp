@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/portable.hpp"
-#include "kernels/values/text.hpp"
+#include "kernels/values/bytes.hpp"
 
 namespace millrace {
 
@@ -54,7 +54,7 @@ HOST_DEVICE OUT_OF_LINE inline Decimal trimmed(Decimal number) {
 
 enum class Parsed : std::uint8_t { ok, malformed, too_large };
 
-HOST_DEVICE inline Parsed parse_decimal(TextCursor text, bool allow_point, Decimal& number) {
+HOST_DEVICE inline Parsed parse_decimal(ByteCursor text, bool allow_point, Decimal& number) {
   const bool negative = text.take_sign();
   Uint128 magnitude = 0;
   bool any_digit = false;
@@ -80,7 +80,7 @@ HOST_DEVICE inline Parsed parse_decimal(TextCursor text, bool allow_point, Decim
 }
 
 // The canonical form of XML Schema 1.0, which SPARQL 1.1 cites: a decimal has a digit on each side of its point.
-HOST_DEVICE inline void write_decimal(TextWriter& out, Decimal number, bool with_point) {
+HOST_DEVICE inline void write_decimal(ByteWriter& out, Decimal number, bool with_point) {
   number = trimmed(number);
   if (number.digits < 0) out.put('-');
   Array<std::uint8_t, decimal_digits + 1> reversed;

@@ -5,8 +5,8 @@
 
 #include "kernels/portable.hpp"
 #include "kernels/values/big_uint.hpp"
+#include "kernels/values/bytes.hpp"
 #include "kernels/values/decimal.hpp"
-#include "kernels/values/text.hpp"
 
 namespace millrace {
 
@@ -103,7 +103,7 @@ HOST_DEVICE inline double to_floating(Decimal number, bool single) {
 }
 
 // For a mantissa with too many digits for 128 bits. `magnitude` is the power of ten just above its first digit.
-HOST_DEVICE OUT_OF_LINE inline double parse_long_mantissa(TextCursor mantissa, int magnitude, bool single) {
+HOST_DEVICE OUT_OF_LINE inline double parse_long_mantissa(ByteCursor mantissa, int magnitude, bool single) {
   ParsedDigits digits(0);
   int count = 0;
   bool above = false;
@@ -120,7 +120,7 @@ HOST_DEVICE OUT_OF_LINE inline double parse_long_mantissa(TextCursor mantissa, i
   return scale_slowly(digits, magnitude - count, above, single);
 }
 
-HOST_DEVICE inline bool parse_exponent(TextCursor& text, std::int64_t& exponent) {
+HOST_DEVICE inline bool parse_exponent(ByteCursor& text, std::int64_t& exponent) {
   if (!text.accept('e') && !text.accept('E')) return true;
   const bool negative = text.take_sign();
   if (!text.at_digit()) return false;
@@ -129,7 +129,7 @@ HOST_DEVICE inline bool parse_exponent(TextCursor& text, std::int64_t& exponent)
   return true;
 }
 
-HOST_DEVICE OUT_OF_LINE inline bool parse_floating(TextCursor text, bool single, double& value) {
+HOST_DEVICE OUT_OF_LINE inline bool parse_floating(ByteCursor text, bool single, double& value) {
   if (text.is("NaN")) {
     value = not_a_number();
     return true;
@@ -139,7 +139,7 @@ HOST_DEVICE OUT_OF_LINE inline bool parse_floating(TextCursor text, bool single,
     value = sign * infinity();
     return true;
   }
-  TextCursor mantissa = text;
+  ByteCursor mantissa = text;
   Uint128 digits = 0;
   std::int64_t significant = 0;
   std::int64_t places = 0;
@@ -240,7 +240,7 @@ class ShortestDigits {
 };
 
 // The canonical form of XML Schema: 1.5E-3.
-HOST_DEVICE OUT_OF_LINE inline void write_floating(TextWriter& out, double value, bool single) {
+HOST_DEVICE OUT_OF_LINE inline void write_floating(ByteWriter& out, double value, bool single) {
   if (is_negative(value) && !is_nan(value)) out.put('-');
   if (is_nan(value)) {
     out.put("NaN");

@@ -58,8 +58,8 @@ struct Value {
 
 // A literal's lexical form, still escaped, and what follows its closing quote.
 struct LiteralParts {
-  TextCursor lexical;
-  TextCursor suffix;
+  ByteCursor lexical;
+  ByteCursor suffix;
 };
 
 HOST_DEVICE inline LiteralParts split_literal(Spelling spelling) {
@@ -70,7 +70,7 @@ HOST_DEVICE inline LiteralParts split_literal(Spelling spelling) {
 }
 
 // Whether `type` is derived from xsd:integer, and then its range.
-HOST_DEVICE OUT_OF_LINE inline bool integer_range(TextCursor type, Int128& least, Int128& most) {
+HOST_DEVICE OUT_OF_LINE inline bool integer_range(ByteCursor type, Int128& least, Int128& most) {
   most = static_cast<Int128>(last_decade() * 10);
   least = -most;
   if (type.is("integer")) return true;
@@ -94,7 +94,7 @@ HOST_DEVICE OUT_OF_LINE inline bool integer_range(TextCursor type, Int128& least
   return true;
 }
 
-HOST_DEVICE inline Value exact_value(TextCursor lexical, TextCursor type) {
+HOST_DEVICE inline Value exact_value(ByteCursor lexical, ByteCursor type) {
   const bool is_decimal = type.is("decimal");
   Int128 least = 0;
   Int128 most = 0;
@@ -109,7 +109,7 @@ HOST_DEVICE inline Value exact_value(TextCursor lexical, TextCursor type) {
 }
 
 // `type` is the datatype's name inside XML Schema's namespace.
-HOST_DEVICE inline Value typed_value(TextCursor lexical, TextCursor type) {
+HOST_DEVICE inline Value typed_value(ByteCursor lexical, ByteCursor type) {
   if (type.is("double") || type.is("float")) {
     const bool single = *type.at == 'f';
     double number = 0;
@@ -157,7 +157,7 @@ using ComputedText = Array<TermBlock, computed_blocks>;
 HOST_DEVICE OUT_OF_LINE inline Spelling spell(const Value& value, ComputedText& room) {
   for (unsigned i = 0; i < computed_blocks; ++i) room[i] = {0, 0};
   char* const start = reinterpret_cast<char*>(room.data());
-  TextWriter out{start};
+  ByteWriter out{start};
   out.put('"');
   const char* type = "boolean>";
   if (value.is_exact()) {

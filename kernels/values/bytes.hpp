@@ -8,7 +8,7 @@
 namespace millrace {
 
 // The unread part of a text.
-struct TextCursor {
+struct ByteCursor {
   const char* at;
   const char* end;
 
@@ -33,7 +33,7 @@ struct TextCursor {
 
   // Whether exactly `word` is left.
   [[nodiscard]] HOST_DEVICE bool is(const char* word) const {
-    TextCursor rest = *this;
+    ByteCursor rest = *this;
     return rest.accept(word) && rest.done();
   }
 
@@ -42,7 +42,7 @@ struct TextCursor {
 };
 
 // Writes into room that the caller has made.
-struct TextWriter {
+struct ByteWriter {
   char* at;
 
   HOST_DEVICE void put(char byte) { *at++ = byte; }

@@ -1,0 +1,84 @@
+#include "kb/dictionary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "kernels/error.hpp"
+
+namespace millrace {
+namespace {
+
+constexpr std::size_t fewest_terms = 64;
+
+// Sparse while it fits a cache, where a mispredicted probe costs more than the room does.
+std::size_t slots_for_terms(std::size_t terms) { return terms * (terms <= 8192 ? 4 : 2); }
+
+std::vector<TermBlock> in_blocks(std::string_view text) {
+  std::vector<TermBlock> blocks(blocks_for(static_cast<std::uint32_t>(text.size())) + 1);
+  std::ranges::copy(text, reinterpret_cast<char*>(blocks.data()));
+  return blocks;
+}
+
+}  // namespace
+
+Dictionary::Dictionary() { size_table(fewest_terms); }
+
+void Dictionary::reset(TermId first) {
+  // A table that one large use stretched would make every small one pay for clearing it.
+  const std::size_t wanted = std::max(fewest_terms, std::bit_ceil(std::size_t{view_.count} + 1));
+  view_.first = first;
+  view_.count = 0;
+  view_.block_count = 0;
+  size_table(entries_.size() > wanted * 4 ? wanted : entries_.size());
+}
+
+TermId Dictionary::intern(std::string_view text) {
+  return intern(Spelling::of(in_blocks(text).data(), static_cast<std::uint32_t>(text.size())));
+}
+
+TermId Dictionary::find(std::string_view text) const {
+  return view_.find(Spelling::of(in_blocks(text).data(), static_cast<std::uint32_t>(text.size())));
+}
+
+std::uint64_t Dictionary::bytes() const {
+  return (std::uint64_t{view_.block_count} * sizeof(TermBlock)) + (std::uint64_t{view_.count} * sizeof(TermEntry)) +
+         (slots_.size() * sizeof(std::uint32_t));
+}
+
+void Dictionary::grow_blocks(std::uint32_t more) {
+  constexpr std::size_t most_blocks = std::numeric_limits<std::uint32_t>::max();
+  const std::size_t needed = std::size_t{view_.block_count} + more;
+  if (needed > most_blocks) {
+    throw LimitError(
+        fmt::format("a dictionary holds at most {} of terms", describe_bytes(most_blocks * sizeof(TermBlock))));
+  }
+  // Only what is about to be used is touched, so reserved room costs no resident memory.
+  if (needed > blocks_.capacity()) blocks_.reserve(std::max(needed, blocks_.capacity() * 2));
+  blocks_.resize(std::min({blocks_.capacity(), needed + 4096, most_blocks}));
+  view_.blocks = blocks_.data();
+}
+
+void Dictionary::grow_table() {
+  if (entries_.size() >= most_terms)
+    throw LimitError(fmt::format("a dictionary holds at most {} terms", most_terms - 1));
+  size_table(entries_.size() * 2);
+}
+
+void Dictionary::size_table(std::size_t terms) {
+  entries_.resize(terms);
+  slots_.assign(slots_for_terms(terms), 0);
+  view_.entries = entries_.data();
+  view_.slots = slots_.data();
+  view_.slot_count = static_cast<std::uint32_t>(slots_.size());
+  const std::uint32_t mask = view_.slot_count - 1;
+  for (std::uint32_t number = 0; number < view_.count; ++number) {
+    std::uint32_t slot = entries_[number].hash & mask;
+    while (slots_[slot] != 0) slot = (slot + 1) & mask;
+    slots_[slot] = number + 1;
+  }
+}
+
+}  // namespace millrace

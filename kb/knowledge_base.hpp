@@ -1,0 +1,38 @@
+// The background knowledge on the host: a dictionary and a set of triples. It grows while loading and then never
+// changes, so every thread may read it. The back ends keep their own indexes of it.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kb/dictionary.hpp"
+#include "kb/triple.hpp"
+#include "kernels/engine.hpp"
+
+namespace millrace {
+
+class KnowledgeBase {
+ public:
+  // A query's constants go in here too, so that they have the same id in every batch.
+  Dictionary& dictionary() { return dictionary_; }
+  [[nodiscard]] const Dictionary& dictionary() const { return dictionary_; }
+
+  // Adds triples whose ids are those of `terms`.
+  void add(const TermsView& terms, std::span<const Triple> triples);
+
+  // Ends the loading: drops repeats, and lays the triples out for the back ends.
+  void seal();
+
+  [[nodiscard]] const Rows& triples() const { return rows_; }
+  [[nodiscard]] Partition partition() const { return {rows_, dictionary_.view()}; }
+  [[nodiscard]] std::uint64_t bytes() const;
+
+ private:
+  Dictionary dictionary_;
+  std::vector<Triple> loaded_;
+  std::vector<TermId> ids_;
+  Rows rows_{.width = 3};
+};
+
+}  // namespace millrace
