@@ -1,1 +1,28 @@
 add_subdirectory(text)
+
+add_library(millrace_io STATIC
+  read/block_reader.cpp
+  read/chunk.cpp
+  read/chunk_builder.cpp
+  read/document_source.cpp
+  read/event.cpp
+  read/event_assembler.cpp
+  read/line_parser.cpp
+  read/line_source.cpp
+  read/message_source.cpp
+  read/syntax.cpp
+  read/turtle_source.cpp
+  timestamp.cpp
+  transport/transport.cpp
+  transport/zeromq.cpp
+  transport/zeromq_socket.cpp
+  write/abbreviate.cpp
+  write/jsonl_formatter.cpp
+  write/output_file.cpp
+  write/rdf_formatters.cpp
+  write/result_format.cpp
+  write/result_sink.cpp
+  write/separated_formatters.cpp
+  write/table_formatter.cpp)
+target_include_directories(millrace_io SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
+target_link_libraries(millrace_io PUBLIC millrace_kb millrace_text PRIVATE PkgConfig::ZMQ PkgConfig::ZSTD ZLIB::ZLIB)

@@ -1,0 +1,32 @@
+// Keeps the blank nodes of different documents apart, by rewriting their labels as they are read.
+//
+// One scope, the stream's main one, keeps its labels, which saves a copy of each and lets results show them as they
+// came. Every other label becomes `z_SCOPE_label`, and so does one of the main scope that itself starts with `z_`.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace millrace {
+
+struct BlankScope {
+  std::string name;      // Letters and digits; empty for the main scope.
+  std::string document;  // Likewise. Anonymous nodes are never shared, even between the documents of one scope.
+
+  [[nodiscard]] bool rewrites(std::string_view blank_node) const {
+    return !name.empty() || blank_node[2] == '-' || blank_node.starts_with("_:z_");
+  }
+
+  void append(std::string& out, std::string_view blank_node) const {
+    const bool anonymous = blank_node[2] == '-';
+    out += "_:z_";
+    out += anonymous ? document : name;
+    if (!anonymous) out += '_';
+    out += blank_node.substr(2);
+  }
+};
+
+// Starts the labels of the nodes that a CONSTRUCT template makes. No scope's name starts with `c`.
+inline constexpr std::string_view constructed_label_start = "_:z_c";
+
+}  // namespace millrace

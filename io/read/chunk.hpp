@@ -1,0 +1,101 @@
+// What a reader makes of a block of input: its terms, the triples that are kept, and a table of sections.
+//
+// A section is a run of adjacent statements of one event. Blocks are cut at any line and parsed in parallel, so an
+// event may have sections in several chunks; EventAssembler puts them together, and reads only this table to do so.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/timestamp.hpp"
+#include "kb/triple.hpp"
+#include "kernels/error.hpp"
+#include "kernels/memory.hpp"
+
+namespace millrace {
+
+// An error in the input, kept until its line number is known and it is clear whether it stops the run.
+struct Fault {
+  Place place;
+  std::string message;
+  std::string help;
+  bool is_limit = false;
+
+  // The terms at the two ends of the broken text, of which one may be the name of its event.
+  TermId first_term = unbound;
+  TermId last_term = unbound;
+  bool lost_its_name = false;  // It is a statement whose end, and so whose graph, cannot be read.
+
+  static Fault from(const Error& error);
+  [[noreturn]] void raise() const;
+};
+
+// A timestamp as an event states it.
+struct Stamp {
+  enum class Source : std::uint8_t { none, at_time, generated_at_time, time_property };  // The later wins.
+  Source source = Source::none;
+  ParsedTimestamp parsed;
+  TermId literal = unbound;
+  std::uint64_t line = 0;
+  std::uint64_t column = 0;
+};
+
+inline constexpr std::uint32_t no_fault = ~0U;
+
+// It has at most one timestamp, and a fault has a section to itself.
+struct Section {
+  TermId name = unbound;
+  std::uint32_t triples_begin = 0;
+  std::uint32_t triples_end = 0;
+  std::uint32_t graph_size = 0;  // Statements in the event's graph, kept or not.
+  std::uint32_t fault = no_fault;
+  bool starts_with_metadata = false;
+  bool ends_with_metadata = false;
+  std::uint64_t line = 0;
+  std::size_t text_begin = 0;
+  std::size_t text_end = 0;
+  Stamp stamp;
+};
+
+struct Chunk {
+  // Where one message ends. A chunk of a file has none.
+  struct Message {
+    std::uint64_t number = 0;
+    std::size_t sections_end = 0;
+  };
+
+  Chunk() = default;
+  Chunk(const Chunk&) = delete;
+  Chunk& operator=(const Chunk&) = delete;
+  ~Chunk() {
+    if (budget != nullptr) budget->give_back(bytes());
+  }
+
+  [[nodiscard]] TermsView terms() const {
+    return {.blocks = blocks.data(), .entries = entries.data(), .count = static_cast<std::uint32_t>(entries.size())};
+  }
+
+  [[nodiscard]] std::string_view spelling(TermId term) const { return term == unbound ? "" : terms()[term].text(); }
+
+  [[nodiscard]] std::uint64_t bytes() const {
+    return sizeof(Chunk) + (blocks.size() * sizeof(TermBlock)) + (entries.size() * sizeof(TermEntry)) +
+           (triples.size() * sizeof(Triple)) + (sections.size() * sizeof(Section)) + text.size();
+  }
+
+  std::vector<TermBlock> blocks;
+  std::vector<TermEntry> entries;
+  std::vector<Triple> triples;
+  std::vector<Section> sections;
+  std::vector<Fault> faults;
+  std::vector<Message> messages;
+  std::string text;          // The sections as N-Quads, if that was asked for.
+  std::uint64_t lines = 0;   // By how much the line numbers of the next chunk must be raised.
+  Budget* budget = nullptr;  // Where its bytes are charged, if anywhere.
+};
+
+using ChunkPtr = std::shared_ptr<const Chunk>;
+
+}  // namespace millrace

@@ -1,0 +1,170 @@
+#include "io/read/chunk_builder.hpp"
+
+#include <algorithm>
+
+#include "io/text/spelling.hpp"
+#include "io/text/vocabulary.hpp"
+
+namespace millrace {
+namespace {
+
+// What rdflib calls the default graph when it writes a dataset.
+constexpr std::string_view rdflib_default_graph = "<urn:x-rdflib:default>";
+
+}  // namespace
+
+void ChunkBuilder::add(const Statement& statement) {
+  std::string& line = line_scratch_;
+  line.clear();
+  Statement padded = statement;
+  const auto terms = {&padded.subject, &padded.predicate, &padded.object, &padded.graph};
+  line.reserve(padded.subject.size() + padded.predicate.size() + padded.object.size() + padded.graph.size() + 8 +
+               text_padding);
+  for (std::string_view* term : terms) {
+    if (term->empty()) continue;
+    line += *term;
+    *term = std::string_view(line).substr(line.size() - term->size());
+    line += ' ';
+  }
+  line += '.';
+  const std::size_t size = line.size();
+  line.append(text_padding, ' ');
+  if (!options_.keep_text || line.find("_:-") == std::string::npos) {
+    add_padded(padded, {line.data(), size});
+    return;
+  }
+  std::string labelled;  // N-Quads has no anonymous nodes.
+  for (const std::string_view* term : terms) {
+    if (term->starts_with("_:-")) {
+      labelled += "_:anonymous-" + scope_.document;
+      labelled += term->substr(2);
+    } else {
+      labelled += *term;
+    }
+    if (!term->empty()) labelled += ' ';
+  }
+  add_padded(padded, labelled + '.');
+}
+
+bool ChunkBuilder::change_section(const Statement& statement) {
+  const std::string_view graph = statement.graph;
+  const bool is_metadata = graph.empty() || graph == options_.metadata_graph || graph == rdflib_default_graph;
+  const std::string_view name = is_metadata ? statement.subject : graph;
+  if (name != section_name_) {
+    open_section(intern(name), statement.line, is_metadata);
+    section_name_ = name;
+  }
+  in_graph_ = !is_metadata;
+  return is_metadata;
+}
+
+void ChunkBuilder::open_section(TermId name, std::uint64_t line, bool is_metadata) {
+  close_section();
+  sections_.push_back({.name = name,
+                       .triples_begin = static_cast<std::uint32_t>(triples_.size()),
+                       .starts_with_metadata = is_metadata,
+                       .line = line,
+                       .text_begin = text_.size()});
+}
+
+void ChunkBuilder::close_section() {
+  if (sections_.empty()) return;
+  sections_.back().triples_end = static_cast<std::uint32_t>(triples_.size());
+  sections_.back().text_end = text_.size();
+}
+
+void ChunkBuilder::note_time(const Statement& statement, std::uint8_t roles, bool is_metadata) {
+  const auto source = static_cast<Stamp::Source>(roles / first_time_role);
+  if (!is_metadata && source != Stamp::Source::time_property) return;
+  if (sections_.back().stamp.source != Stamp::Source::none)
+    open_section(sections_.back().name, statement.line, is_metadata);
+  Stamp& stamp = sections_.back().stamp;
+  stamp = {.source = source, .literal = intern(statement.object), .line = statement.line, .column = statement.column};
+  if (statement.object[0] == '"')
+    stamp.parsed = parse_timestamp(split_spelling(statement.object).lexical, options_.time_unit);
+}
+
+void ChunkBuilder::keep_line(std::string_view line) {
+  text_ += line;
+  if (!line.ends_with('\n')) text_ += '\n';
+}
+
+TermId ChunkBuilder::intern_scoped(std::string_view blank_node) {
+  label_scratch_.clear();
+  scope_.append(label_scratch_, blank_node);
+  const std::size_t size = label_scratch_.size();
+  label_scratch_.append(sizeof(TermBlock), ' ');
+  return terms_.intern_padded({label_scratch_.data(), size});
+}
+
+TermId ChunkBuilder::intern_unpadded(std::string_view term) {
+  if (term.empty()) return unbound;
+  return term[0] == '_' && scope_.rewrites(term) ? intern_scoped(term) : terms_.intern(term);
+}
+
+std::uint8_t ChunkBuilder::find_roles(TermId term) {
+  const std::string_view text = terms_.text(term);
+  Stamp::Source source = Stamp::Source::none;
+  if (text == vocabulary::prov_at_time) source = Stamp::Source::at_time;
+  if (text == vocabulary::prov_generated_at_time) source = Stamp::Source::generated_at_time;
+  if (text == options_.time_property) source = Stamp::Source::time_property;
+  if (term >= roles_.size()) roles_.resize(std::max<std::size_t>(term + 1, roles_.size() * 2));
+  roles_[term] =
+      options_.filter->roles_of(terms_.view()[term]) | role_known | (static_cast<unsigned>(source) * first_time_role);
+  return roles_[term];
+}
+
+void ChunkBuilder::add_fault(Fault fault, std::string_view text, std::string_view first, std::string_view last) {
+  fault.first_term = intern_unpadded(first);
+  fault.last_term = intern_unpadded(last);
+  leave_section();
+  const bool follows_fault =
+      sections_.size() > (messages_.empty() ? 0 : messages_.back().sections_end) && sections_.back().fault != no_fault;
+  if (!follows_fault || faults_.back().first_term != fault.first_term || faults_.back().last_term != fault.last_term) {
+    open_section(unbound, fault.place.line, false);
+    sections_.back().fault = static_cast<std::uint32_t>(faults_.size());
+    faults_.push_back(std::move(fault));
+  }
+  if (options_.keep_text) keep_line(text);
+}
+
+void ChunkBuilder::end_message(std::uint64_t number) {
+  messages_.push_back({number, sections_.size()});
+  leave_section();
+}
+
+void ChunkBuilder::discard_message() {
+  const std::size_t kept = messages_.empty() ? 0 : messages_.back().sections_end;
+  if (kept < sections_.size()) {
+    triples_.resize(sections_[kept].triples_begin);
+    text_.resize(sections_[kept].text_begin);
+  }
+  for (; sections_.size() > kept; sections_.pop_back()) {
+    if (sections_.back().fault != no_fault) faults_.pop_back();
+  }
+  leave_section();
+}
+
+std::shared_ptr<Chunk> ChunkBuilder::finish(std::uint64_t lines) {
+  close_section();
+  auto chunk = std::make_shared<Chunk>();
+  const TermsView& terms = terms_.view();
+  chunk->blocks.assign(terms.blocks, terms.blocks + terms.block_count);
+  chunk->entries.assign(terms.entries, terms.entries + terms.count);
+  chunk->triples = triples_;  // Copies are of the exact size, and the builder keeps its room.
+  chunk->sections = sections_;
+  chunk->text = text_;
+  chunk->faults = std::exchange(faults_, {});
+  chunk->messages = std::exchange(messages_, {});
+  chunk->lines = lines;
+  terms_.reset();
+  roles_.clear();
+  triples_.clear();
+  sections_.clear();
+  text_.clear();
+  leave_section();
+  statements_ = 0;
+  return chunk;
+}
+
+}  // namespace millrace

@@ -1,0 +1,49 @@
+// Input in two stages: take() claims the next block, one thread at a time, and parse() reads it, on many at once.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/read/chunk_builder.hpp"
+
+namespace millrace {
+
+// Small enough that a block and its dictionary stay in a core's second-level cache.
+inline constexpr std::size_t block_bytes = std::size_t{128} << 10U;
+
+// What one thread reads with, and keeps from block to block.
+struct Workbench {
+  struct Message {
+    std::size_t end = 0;  // In `text`. Each ends with a line feed.
+    std::uint64_t number = 0;
+    BlankScope scope;
+    std::uint64_t refused_bytes = 0;  // If it was too large, its size; the text then has only its start.
+  };
+
+  explicit Workbench(const ReadOptions& options) : builder(options) {}
+
+  ChunkBuilder builder;
+  std::string text;
+  std::uint64_t offset = 0;  // Of the block in its file.
+  std::vector<Message> messages;
+};
+
+class ChunkSource {
+ public:
+  enum class Taken : std::uint8_t { block, nothing_yet, end };
+
+  virtual ~ChunkSource() = default;
+
+  // With `may_wait`, waits for input rather than return nothing_yet, and may throw Interrupted.
+  virtual Taken take(Workbench& bench, bool may_wait) = 0;
+
+  virtual std::shared_ptr<Chunk> parse(Workbench& bench) const = 0;
+
+  // The share that has been taken, if the input has a size. Not for use during take().
+  [[nodiscard]] virtual std::optional<double> progress() const { return std::nullopt; }
+};
+
+}  // namespace millrace

@@ -1,0 +1,24 @@
+// Opens a file or a pipe in any RDF syntax.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/read/chunk_source.hpp"
+#include "io/read/syntax.hpp"
+
+namespace millrace {
+
+struct Document {
+  std::string path;  // "-" is standard input.
+  std::optional<RdfSyntax> syntax;
+  BlankScope scope;
+
+  [[nodiscard]] std::string name() const { return path == "-" ? "<stdin>" : path; }
+};
+
+// Where neither the document nor its extension gives a syntax, waits for enough text to tell. See open_text().
+std::unique_ptr<ChunkSource> open_document(const Document& document, const Limits& limits, int stop_descriptor = -1);
+
+}  // namespace millrace

@@ -1,0 +1,245 @@
+#include "io/read/event_assembler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace millrace {
+namespace {
+
+constexpr std::size_t most_waiting_faults = 4096;
+
+const Fault& fault_of(const Piece& piece) { return piece.chunk->faults[piece.section->fault]; }
+
+bool names(const Piece& broken, std::string_view name) {
+  const Fault& fault = fault_of(broken);
+  return name == broken.chunk->spelling(fault.last_term) || name == broken.chunk->spelling(fault.first_term);
+}
+
+void append(std::optional<Event>& event, Piece piece, std::uint64_t message) {
+  const std::uint32_t size = piece.section->graph_size;
+  if (event) {
+    event->rest.push_back(std::move(piece));
+  } else {
+    event = Event{.message = message, .first = std::move(piece)};
+  }
+  event->size += size;
+}
+
+// Empty if it has only broken statements.
+std::string_view name_of(const Event& event) {
+  if (event.first.section->fault == no_fault) return event.first.name();
+  const auto good =
+      std::ranges::find_if(event.rest, [](const Piece& piece) { return piece.section->fault == no_fault; });
+  return good == event.rest.end() ? "" : good->name();
+}
+
+void merge(Event& event, Event&& more) {
+  event.size += more.size;
+  more.for_each_piece([&](const Piece& piece) { event.rest.push_back(piece); });
+}
+
+std::string shortened(std::string_view term) {
+  return term.size() <= 100 ? std::string(term) : std::string(term.substr(0, 100)) + "...";
+}
+
+// Read as milliseconds, the seconds of the years 1973 to 2286 all fall in the first months of 1970.
+bool looks_like_seconds(const ParsedTimestamp& parsed, Duration unit) {
+  const std::chrono::milliseconds since = std::chrono::floor<std::chrono::milliseconds>(parsed.time.time_since_epoch());
+  return parsed.from_number && unit == std::chrono::milliseconds(1) && since.count() >= 100'000'000 &&
+         since.count() < 10'000'000'000;
+}
+
+}  // namespace
+
+void EventAssembler::add(const ChunkPtr& chunk) {
+  std::size_t next = 0;
+  const auto add_until = [&](std::size_t end) {
+    for (; next < end; ++next) add_section({chunk, &chunk->sections[next], lines_before_});
+  };
+  for (const Chunk::Message& message : chunk->messages) {
+    message_ = message.number;
+    add_until(message.sections_end);
+    finish();
+  }
+  add_until(chunk->sections.size());
+  lines_before_ += chunk->lines;
+}
+
+void EventAssembler::finish() {
+  std::vector<Piece> none;
+  place_faults(nullptr, none);
+  close(open_);
+  release_held();
+}
+
+void EventAssembler::add_section(Piece piece) {
+  std::vector<Piece> spoilers;
+  if (piece.section->fault != no_fault) {
+    if (options_.stop_at_fault) placed_fault({.message = message_}, piece).raise();
+    if (faults_.size() == most_waiting_faults) place_faults(nullptr, spoilers);
+    faults_.push_back(std::move(piece));
+    return;
+  }
+  place_faults(&piece, spoilers);
+  if (open_ && name_of(*open_) != piece.name()) close(open_);
+  for (Piece& spoiler : spoilers) append(open_, std::move(spoiler), message_);
+  append(open_, std::move(piece), message_);
+}
+
+// A broken statement spoils the event that it lies inside, or else a neighbour that it names. One whose name is lost
+// spoils the neighbour whose graph it touches. Any other is rejected by itself, and harms no event.
+void EventAssembler::place_faults(const Piece* next, std::vector<Piece>& for_next) {
+  if (faults_.empty()) return;
+  const std::string_view before = open_ ? name_of(*open_) : "";
+  const bool inside = next != nullptr && next->name() == before;
+  const bool touches_next = next != nullptr && !next->section->starts_with_metadata;
+  const bool touches_open =
+      open_ && !(touches_next && (open_->rest.empty() ? open_->first : open_->rest.back()).section->ends_with_metadata);
+  std::optional<Event> alone;
+  for (Piece& broken : std::exchange(faults_, {})) {
+    const bool names_open = inside || (open_ && names(broken, before));
+    const bool names_next = next != nullptr && names(broken, next->name());
+    const bool lost = fault_of(broken).lost_its_name;
+    if (names_open || (!names_next && lost && touches_open)) {
+      append(open_, std::move(broken), message_);
+    } else if (names_next || (lost && touches_next)) {
+      for_next.push_back(std::move(broken));
+    } else {
+      append(alone, std::move(broken), message_);
+    }
+  }
+  if (alone && next != nullptr) close(open_);
+  close(alone);
+}
+
+void EventAssembler::close(std::optional<Event>& event) {
+  if (!event) return;
+  Event closed = std::move(*event);
+  event.reset();
+  if (in_any_order()) {
+    hold(std::move(closed));
+  } else if (stamp_or_reject(closed)) {
+    handler_.accept(std::move(closed));
+  }
+}
+
+void EventAssembler::hold(Event event) {
+  const std::string_view name = name_of(event);
+  if (!name.empty()) {
+    const auto [entry, is_new] = held_by_name_.try_emplace(name, held_.size());
+    if (!is_new) {
+      merge(held_[entry->second], std::move(event));
+      return;
+    }
+  }
+  held_.push_back(std::move(event));
+}
+
+void EventAssembler::release_held() {
+  // Here a broken statement may be far from the event that it names.
+  for (Event& event : held_) {
+    if (!name_of(event).empty()) continue;
+    bool merged = false;
+    event.for_each_piece([&](const Piece& broken) {
+      for (const TermId term : {fault_of(broken).last_term, fault_of(broken).first_term}) {
+        const auto named = held_by_name_.find(broken.chunk->spelling(term));
+        if (named == held_by_name_.end()) continue;
+        held_[named->second].rest.push_back(broken);
+        merged = event.rest.empty();
+        break;
+      }
+    });
+    if (merged) event.first.section = nullptr;
+  }
+  held_by_name_.clear();
+  std::vector<Event> events;
+  for (Event& event : std::exchange(held_, {})) {
+    if (event.first.section != nullptr && stamp_or_reject(event)) events.push_back(std::move(event));
+  }
+  if (events.size() > 1) std::ranges::stable_sort(events, {}, &Event::time);
+  for (Event& event : events) handler_.accept(std::move(event));
+}
+
+bool EventAssembler::stamp_or_reject(Event& event) {
+  const Verdict verdict = judge(event);
+  if (verdict.fault) {
+    if (options_.stop_at_fault) verdict.fault->raise();
+    handler_.reject(*verdict.fault, event);
+    return false;
+  }
+  event.time = verdict.stamp->parsed.time;
+  if (!warned_of_seconds_ && looks_like_seconds(verdict.stamp->parsed, options_.time_unit)) {
+    warned_of_seconds_ = true;
+    handler_.warn(Error(event.place(source_),
+                        fmt::format("read as milliseconds, this timestamp is {}", format_timestamp(event.time)),
+                        "if the stream counts seconds, use --time-unit s"));
+  }
+  return true;
+}
+
+EventAssembler::Verdict EventAssembler::judge(const Event& event) const {
+  Verdict verdict;
+  Stamp::Source best = Stamp::Source::none;
+  event.for_each_piece([&](const Piece& piece) {
+    best = std::max(best, piece.section->stamp.source);
+    if (!verdict.fault && piece.section->fault != no_fault) verdict.fault = placed_fault(event, piece);
+  });
+  if (!verdict.fault && best == Stamp::Source::none) verdict.fault = missing_timestamp(event);
+
+  event.for_each_piece([&](const Piece& piece) {
+    const Stamp& stamp = piece.section->stamp;
+    if (verdict.fault || stamp.source != best) return;
+    const auto refuse = [&](const std::string& cause, std::string help) {
+      verdict.fault = Fault{event.place(source_, piece, stamp.line, stamp.column),
+                            fmt::format("the timestamp {} {}", shortened(piece.chunk->spelling(stamp.literal)), cause),
+                            std::move(help)};
+    };
+    if (stamp.parsed.outcome == ParsedTimestamp::Outcome::malformed) {
+      refuse("is not an xsd:dateTime, an xsd:date or a number", "write it like \"2013-02-01T09:30:00Z\"");
+    } else if (stamp.parsed.outcome == ParsedTimestamp::Outcome::out_of_range) {
+      refuse(fmt::format("is outside the years {}", timestamp_years),
+             "a number counts milliseconds, unless --time-unit says otherwise");
+    } else if (verdict.stamp != nullptr && verdict.stamp->parsed.time != stamp.parsed.time) {
+      refuse(fmt::format("differs from {}, which the event {} has too", format_timestamp(verdict.stamp->parsed.time),
+                         shortened(piece.name())),
+             "give each event a graph name of its own");
+    }
+    verdict.stamp = &stamp;
+  });
+  return verdict;
+}
+
+Fault EventAssembler::missing_timestamp(const Event& event) const {
+  const std::string name = shortened(name_of(event));
+  const std::string_view elsewhere =
+      in_any_order()
+          ? ""
+          : "each event's statements must be adjacent: if they are not, as in a dump from a triple store, use --sort; ";
+  return {event.place(source_),
+          event.size == 0
+              ? fmt::format(
+                    "{} is described in the default graph, but is no event: it has no graph and no timestamp beside it",
+                    name)
+              : fmt::format("the graph {} has no timestamp{}", name, in_any_order() ? "" : " beside it"),
+          fmt::format("{}the time is the graph's prov:generatedAtTime, or what --time-property names", elsewhere)};
+}
+
+Fault EventAssembler::placed_fault(const Event& event, const Piece& piece) const {
+  Fault fault = fault_of(piece);
+  const Place place = event.place(source_, piece, fault.place.line);
+  fault.place.source = place.source;
+  fault.place.line = place.line;
+  return fault;
+}
+
+std::optional<Timestamp> EventAssembler::time_of_open_event() const {
+  if (!open_ || in_any_order()) return std::nullopt;
+  const Verdict verdict = judge(*open_);
+  // A timestamp that a better one may yet replace proves nothing.
+  const auto best = options_.time_property.empty() ? Stamp::Source::generated_at_time : Stamp::Source::time_property;
+  if (verdict.fault || (verdict.stamp->source != best && open_->size > 0)) return std::nullopt;
+  return verdict.stamp->parsed.time;
+}
+
+}  // namespace millrace

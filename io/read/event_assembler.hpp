@@ -1,0 +1,57 @@
+// Puts the sections of successive chunks together into events, and decides which event a broken statement spoils.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "io/read/chunk_builder.hpp"
+#include "io/read/event.hpp"
+
+namespace millrace {
+
+class EventAssembler {
+ public:
+  // With `sort`, the whole input is taken like one message: in any order, and handed on by time at its end.
+  EventAssembler(std::string source, const ReadOptions& options, bool sort, EventHandler& handler)
+      : source_(std::move(source)), options_(options), sort_(sort), handler_(handler) {}
+
+  // Chunks must come in order. Where the options stop at faults, these throw at the first bad event.
+  void add(const ChunkPtr& chunk);
+  void finish();
+
+  // The time of the event that has begun. In a pipe only the next one ends it, which a heartbeat cannot wait for.
+  [[nodiscard]] std::optional<Timestamp> time_of_open_event() const;
+
+ private:
+  struct Verdict {
+    std::optional<Fault> fault;
+    const Stamp* stamp = nullptr;
+  };
+
+  void add_section(Piece piece);
+  void place_faults(const Piece* next, std::vector<Piece>& for_next);
+  void close(std::optional<Event>& event);
+  void hold(Event event);
+  void release_held();
+  bool stamp_or_reject(Event& event);
+  [[nodiscard]] Verdict judge(const Event& event) const;
+  [[nodiscard]] Fault missing_timestamp(const Event& event) const;
+  [[nodiscard]] Fault placed_fault(const Event& event, const Piece& piece) const;
+  [[nodiscard]] bool in_any_order() const { return sort_ || message_ != 0; }
+
+  std::string source_;
+  const ReadOptions& options_;
+  bool sort_;
+  EventHandler& handler_;
+  std::uint64_t lines_before_ = 0;
+  std::uint64_t message_ = 0;
+  std::optional<Event> open_;
+  std::vector<Piece> faults_;  // Since the last good section.
+  std::vector<Event> held_;    // Of input in any order, by first appearance.
+  std::unordered_map<std::string_view, std::size_t> held_by_name_;
+  bool warned_of_seconds_ = false;
+};
+
+}  // namespace millrace

@@ -1,0 +1,142 @@
+#include "io/read/message_source.hpp"
+
+#include <fmt/format.h>
+
+#include "io/read/block_reader.hpp"
+#include "io/read/turtle_source.hpp"
+#include "io/text/unicode.hpp"
+
+namespace millrace {
+namespace {
+
+constexpr std::size_t most_messages_in_block = 4096;
+constexpr std::size_t refused_excerpt_bytes = 1024;
+
+// Letters and digits that only this id gives.
+std::string encode_scope(std::string_view id) {
+  std::string name = "n";
+  for (const char byte : id) {
+    if (byte != 'X' && (is_ascii_letter(byte) || is_ascii_digit(byte))) {
+      name += byte;
+    } else {
+      name += fmt::format("X{:02x}", static_cast<unsigned char>(byte));
+    }
+  }
+  return name;
+}
+
+class MessageSource final : public ChunkSource {
+ public:
+  MessageSource(std::unique_ptr<Receiver> receiver, const MessageOptions& options)
+      : receiver_(std::move(receiver)), options_(options) {}
+
+  Taken take(Workbench& bench, bool may_wait) override {
+    bench.text.clear();
+    bench.messages.clear();
+    while (!ended() && bench.text.size() < block_bytes && bench.messages.size() < most_messages_in_block) {
+      const std::optional<Message> message = receiver_->receive(may_wait && bench.messages.empty());
+      if (!message) break;
+      ++received_;
+      if (is_end_message(message->text)) {
+        ++finished_producers_;
+      } else if (message->size > 0) {
+        add(*message, bench);
+      }
+    }
+    if (!bench.messages.empty()) return Taken::block;
+    return ended() ? Taken::end : Taken::nothing_yet;
+  }
+
+  std::shared_ptr<Chunk> parse(Workbench& bench) const override {
+    bench.text.append(text_padding, ' ');
+    std::size_t begin = 0;
+    for (const Workbench::Message& message : bench.messages) {
+      const std::string_view text = std::string_view(bench.text).substr(begin, message.end - begin);
+      begin = message.end;
+      bench.builder.set_scope(message.scope);
+      if (message.refused_bytes > 0) {
+        refuse(message.refused_bytes, text, bench.builder);
+      } else {
+        read(text, bench.builder);
+      }
+      bench.builder.end_message(message.number);
+    }
+    return bench.builder.finish(0);
+  }
+
+ private:
+  [[nodiscard]] bool ended() const { return options_.producers > 0 && finished_producers_ >= options_.producers; }
+
+  void add(const Message& message, Workbench& bench) {
+    const bool refused = message.size > bench.builder.options().limits.message_bytes;
+    bench.text += refused ? message.text.substr(0, refused_excerpt_bytes) : message.text;
+    if (!bench.text.ends_with('\n')) bench.text += '\n';
+    bench.messages.push_back({bench.text.size(), received_, scope_for(message.text), refused ? message.size : 0});
+  }
+
+  // The first named scope is the main one, so that replaying a file gives the very labels that reading it does.
+  BlankScope scope_for(std::string_view text) {
+    BlankScope scope{.document = fmt::format("m{}", received_)};
+    if (options_.shared_blank_nodes) return scope;
+    const std::string_view id = scope_of_message(text);
+    if (main_scope_.empty()) main_scope_ = id;
+    if (id.empty() || id != main_scope_) scope.name = id.empty() ? scope.document : encode_scope(id);
+    return scope;
+  }
+
+  static void refuse(std::uint64_t size, std::string_view start, ChunkBuilder& builder) {
+    const std::string_view first_line = start.substr(0, start.find_first_of("\r\n"));
+    builder.add_fault({.place = place_in_line({}, 1, first_line, 0),
+                       .message = fmt::format("this message has {}, and the limit is {}", describe_bytes(size),
+                                              describe_bytes(builder.options().limits.message_bytes)),
+                       .help = "raise the limit with --max-message",
+                       .is_limit = true},
+                      fmt::format("# It starts: {}", printable(first_line)));
+  }
+
+  void read(std::string_view text, ChunkBuilder& builder) const {
+    const RdfSyntax syntax = options_.syntax.value_or(RdfSyntax::nquads);
+    if (syntax == RdfSyntax::trig || syntax == RdfSyntax::turtle) {
+      read_trig(text, builder);
+      return;
+    }
+    const bool stop = builder.options().stop_at_fault;
+    if (!read_block(text, {.stop_at_fault = stop || !options_.syntax}, builder).faulty || options_.syntax) return;
+
+    // It is TriG, or it is broken; then its looks decide which parser says how.
+    builder.discard_message();
+    try {
+      const std::optional<RdfSyntax> looks = recognise_syntax(text, {});
+      if (looks == RdfSyntax::nquads || (read_trig(text, builder) && looks != RdfSyntax::trig)) {
+        builder.discard_message();
+        read_block(text, {.stop_at_fault = stop}, builder);
+      }
+    } catch (const SyntaxError& error) {
+      builder.add_fault(Fault::from(error), text);
+    }
+  }
+
+  // Returns whether it had a fault.
+  static bool read_trig(std::string_view text, ChunkBuilder& builder) {
+    const std::unique_ptr<ByteSource> bytes = text_in_memory(text);
+    TurtleParser parser(*bytes, {}, {}, builder.options().limits, TurtleSyntax::trig);
+    bool faulty = false;
+    while (step_into(parser, builder, true, faulty) != TurtleParser::Step::end) {
+    }
+    return faulty;
+  }
+
+  std::unique_ptr<Receiver> receiver_;
+  MessageOptions options_;
+  std::uint64_t received_ = 0;
+  std::uint64_t finished_producers_ = 0;
+  std::string main_scope_;
+};
+
+}  // namespace
+
+std::unique_ptr<ChunkSource> make_message_source(std::unique_ptr<Receiver> receiver, const MessageOptions& options) {
+  return std::make_unique<MessageSource>(std::move(receiver), options);
+}
+
+}  // namespace millrace

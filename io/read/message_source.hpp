@@ -1,0 +1,21 @@
+// Chunks from messages, each of which is a document in N-Quads or TriG.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "io/read/chunk_source.hpp"
+#include "io/read/syntax.hpp"
+#include "io/transport/transport.hpp"
+
+namespace millrace {
+
+struct MessageOptions {
+  std::optional<RdfSyntax> syntax;
+  std::uint64_t producers = 0;  // The stream ends after this many `#end` messages; never, with 0.
+  bool shared_blank_nodes = false;
+};
+
+std::unique_ptr<ChunkSource> make_message_source(std::unique_ptr<Receiver> receiver, const MessageOptions& options);
+
+}  // namespace millrace

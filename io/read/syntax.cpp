@@ -1,0 +1,83 @@
+#include "io/read/syntax.hpp"
+
+#include <algorithm>
+
+#include "io/read/line_parser.hpp"
+#include "io/text/unicode.hpp"
+
+namespace millrace {
+namespace {
+
+constexpr std::string_view white_space = " \t\r\n";
+
+std::string_view without_start_space(std::string_view text) {
+  return text.substr(std::min(text.size(), text.find_first_not_of(white_space)));
+}
+
+bool starts_with_word(std::string_view line, std::string_view word) {
+  return equal_ignoring_ascii_case(line.substr(0, word.size()), word) && line.size() > word.size() &&
+         !is_ascii_letter(line[word.size()]);
+}
+
+// Whether a line that is not N-Quads has punctuation or a keyword of Turtle or TriG, outside IRIs and strings.
+bool looks_like_trig(std::string_view line) {
+  line = without_start_space(line);
+  for (const std::string_view word : {"@prefix", "@base", "prefix", "base", "graph"}) {
+    if (starts_with_word(line, word)) return true;
+  }
+  for (std::size_t at = 0; at < line.size() && line[at] != '#'; ++at) {
+    if (std::string_view("{};,[").find(line[at]) != std::string_view::npos || line.substr(at, 3) == " a ") return true;
+    if (line[at] != '<' && line[at] != '"') continue;
+    const char closer = line[at] == '<' ? '>' : '"';
+    for (++at; at < line.size() && line[at] != closer; ++at) at += line[at] == '\\' ? 1 : 0;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string extension_of(std::string_view path) {
+  std::string name(path.substr(path.find_last_of('/') + 1));
+  std::ranges::transform(name, name.begin(), to_ascii_lower);
+  for (const std::string_view packed : {".gz", ".gzip", ".zst", ".zstd"}) {
+    if (name.ends_with(packed)) name.resize(name.size() - packed.size());
+  }
+  const std::size_t dot = name.find_last_of('.');
+  return dot == std::string::npos ? "" : name.substr(dot + 1);
+}
+
+std::optional<RdfSyntax> syntax_for_extension(std::string_view extension) {
+  if (extension == "nq" || extension == "nquads") return RdfSyntax::nquads;
+  if (extension == "nt" || extension == "ntriples") return RdfSyntax::ntriples;
+  if (extension == "trig") return RdfSyntax::trig;
+  if (extension == "ttl" || extension == "turtle" || extension == "n3") return RdfSyntax::turtle;
+  return std::nullopt;  // Files named .rdf and .owl are often Turtle, so their text decides.
+}
+
+std::optional<RdfSyntax> recognise_syntax(std::string_view start, const std::string& name) {
+  const std::string_view opening = without_start_space(start);
+  const std::string_view tag = opening.substr(0, opening.find('>'));
+  if (tag.starts_with("<?xml") || tag.starts_with("<!") ||
+      (tag.starts_with('<') && tag.find("xmlns") != std::string_view::npos &&
+       tag.find_first_of(white_space) < tag.find("xmlns"))) {
+    return RdfSyntax::rdfxml;
+  }
+  if (opening.starts_with('{') || opening.starts_with('[')) {
+    const std::string_view inside = without_start_space(opening.substr(1));
+    if (inside.starts_with('"') || (opening[0] == '[' && inside.starts_with('{'))) {
+      throw SyntaxError(Place{name}, "this is JSON, and JSON-LD is not supported yet", "convert it to N-Quads or TriG");
+    }
+  }
+  const Limits limits;
+  LineParser parser(limits, true);
+  for (std::size_t end = 0; (end = start.find_first_of("\r\n")) != std::string_view::npos;
+       start.remove_prefix(end + 1)) {
+    const std::string_view line = start.substr(0, end);
+    const LineParser::Outcome outcome = parser.parse(line, 1);
+    if (outcome == LineParser::Outcome::statement && !parser.statement().graph.empty()) return RdfSyntax::nquads;
+    if (outcome == LineParser::Outcome::fault && looks_like_trig(line)) return RdfSyntax::trig;
+  }
+  return std::nullopt;
+}
+
+}  // namespace millrace

@@ -1,0 +1,22 @@
+// Tells which RDF syntax a document has: from its name, or else from its text.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace millrace {
+
+enum class RdfSyntax : std::uint8_t { nquads, ntriples, trig, turtle, rdfxml };
+
+// In lower case, without its dot, and looking past .gz and .zst.
+std::string extension_of(std::string_view path);
+
+std::optional<RdfSyntax> syntax_for_extension(std::string_view extension);
+
+// Nothing while the whole lines of `start` are plain triples, which every text syntax can hold. A broken line gives
+// no verdict either. Throws SyntaxError, at `name`, for JSON.
+std::optional<RdfSyntax> recognise_syntax(std::string_view start, const std::string& name);
+
+}  // namespace millrace

@@ -1,0 +1,46 @@
+// Which triples a reader keeps. It may keep too many, never too few: the joins decide what matches.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "kb/dictionary.hpp"
+
+namespace millrace {
+
+// A new filter keeps nothing.
+class TripleFilter {
+ public:
+  // What a term is to the filter.
+  static constexpr std::uint8_t keeps_all_objects = 1;
+  static constexpr std::uint8_t keeps_some_objects = 2;
+  static constexpr std::uint8_t is_kept_object = 4;
+
+  // Keeps the triples with this predicate and object, of which an empty one stands for any.
+  void keep(std::string_view predicate, std::string_view object) {
+    if (predicate.empty()) {
+      for_every_term_ = keeps_all_objects;
+      return;
+    }
+    mark(predicate, object.empty() ? keeps_all_objects : keeps_some_objects);
+    if (!object.empty()) mark(object, is_kept_object);
+  }
+
+  [[nodiscard]] std::uint8_t roles_of(const Spelling& term) const {
+    return roles_[terms_.view().find(term)] | for_every_term_;
+  }
+
+ private:
+  void mark(std::string_view term, std::uint8_t role) {
+    const TermId id = terms_.intern(term);
+    roles_.resize(terms_.view().end());
+    roles_[id] |= role;
+  }
+
+  Dictionary terms_;
+  std::vector<std::uint8_t> roles_{0};
+  std::uint8_t for_every_term_ = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,34 @@
+#include "io/transport/transport.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+namespace millrace {
+namespace {
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view white_space = " \t\r\n";
+  const std::size_t begin = text.find_first_not_of(white_space);
+  return begin == std::string_view::npos ? "" : text.substr(begin, text.find_last_not_of(white_space) + 1 - begin);
+}
+
+}  // namespace
+
+bool is_end_message(std::string_view message) { return trimmed(message) == end_message; }
+
+std::string_view scope_of_message(std::string_view message) {
+  constexpr std::string_view start = "#scope ";
+  if (message.starts_with("\xEF\xBB\xBF")) message.remove_prefix(3);
+  if (!message.starts_with(start)) return {};
+  message.remove_prefix(start.size());
+  return trimmed(message.substr(0, message.find_first_of("\r\n")));
+}
+
+// Random, because a process that starts again uses its labels again, for other nodes.
+std::string new_scope_line() {
+  std::random_device random;
+  return fmt::format("#scope {:08x}{:08x}\n", random(), random());
+}
+
+}  // namespace millrace

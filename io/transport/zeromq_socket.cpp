@@ -1,0 +1,131 @@
+#include "io/transport/zeromq_socket.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "io/text/byte_source.hpp"
+#include "kernels/error.hpp"
+
+namespace millrace {
+namespace {
+
+constexpr int queued_messages = 256;
+constexpr std::string_view tcp = "tcp://";
+constexpr std::string_view ipc = "ipc://";
+constexpr const char* monitor_address = "inproc://monitor";
+
+// ZeroMQ listens only on numeric addresses and interfaces, but people write localhost.
+std::string with_numeric_host(const std::string& address) {
+  constexpr std::string_view localhost = "tcp://localhost:";
+  return address.starts_with(localhost) ? "tcp://127.0.0.1:" + address.substr(localhost.size()) : address;
+}
+
+// ZeroMQ removes whatever is at an ipc path, be it a file or another node's live socket.
+void check_path_is_free(const std::string& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return;
+  if (!S_ISSOCK(status.st_mode)) throw IoError(fmt::format("cannot listen on ipc://{}: a file is there", path));
+  sockaddr_un peer{.sun_family = AF_UNIX};
+  path.copy(static_cast<char*>(peer.sun_path), sizeof peer.sun_path - 1);
+  const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const bool taken = ::connect(probe, reinterpret_cast<const sockaddr*>(&peer), sizeof peer) == 0;
+  ::close(probe);
+  if (taken) throw IoError(fmt::format("cannot listen on ipc://{}: Address already in use", path));
+}
+
+// Until the peer has read, or for TCP acknowledged, all that is queued, or has gone.
+void wait_until_taken(int connection) {
+  pollfd gone{connection, POLLRDHUP, 0};
+  for (int unsent = 0; ioctl(connection, TIOCOUTQ, &unsent) == 0 && unsent > 0 && poll(&gone, 1, 1) <= 0;) {
+  }
+}
+
+}  // namespace
+
+ZeroMqSocket::ZeroMqSocket(zmq::socket_type type, Endpoint endpoint)
+    : endpoint_(std::move(endpoint)), socket_(context_, type), monitor_(context_, zmq::socket_type::pair) {
+  socket_.set(zmq::sockopt::linger, 0);
+  socket_.set(zmq::sockopt::sndhwm, queued_messages);
+  socket_.set(zmq::sockopt::rcvhwm, queued_messages);
+  socket_.set(zmq::sockopt::ipv6, endpoint_.address.starts_with("tcp://["));
+  if (type == zmq::socket_type::xpub || type == zmq::socket_type::push) {
+    zmq_socket_monitor(socket_.handle(), monitor_address,
+                       ZMQ_EVENT_CONNECTED | ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED);
+    monitor_.set(zmq::sockopt::rcvhwm, 0);  // A full queue of events would block ZeroMQ's own thread.
+    monitor_.connect(monitor_address);
+  }
+}
+
+void ZeroMqSocket::listen() {
+  if (endpoint_.address.starts_with(ipc)) check_path_is_free(endpoint_.address.substr(ipc.size()));
+  guarded("listen on", [&] { socket_.bind(with_numeric_host(endpoint_.address)); });
+}
+
+void ZeroMqSocket::connect() {
+  guarded("connect to", [&] { socket_.connect(endpoint_.address); });
+}
+
+bool ZeroMqSocket::wait(short events, std::chrono::milliseconds most) {
+  std::array<zmq::pollitem_t, 2> items{
+      {{socket_.handle(), 0, events, 0}, {nullptr, endpoint_.stop_descriptor, ZMQ_POLLIN, 0}}};
+  guarded("wait for", [&] { return zmq::poll(items.data(), endpoint_.stop_descriptor < 0 ? 1 : 2, most); });
+  if (items[0].revents == 0 && items[1].revents != 0) throw Interrupted();
+  return items[0].revents != 0;
+}
+
+std::size_t ZeroMqSocket::peers() {
+  zmq::message_t frame;
+  const auto next_frame = [&] {
+    return guarded("watch", [&] { return monitor_.recv(frame, zmq::recv_flags::dontwait); });
+  };
+  while (next_frame()) {
+    // The first frame of an event is its kind in 16 bits, then a descriptor in 32; the second is an address.
+    if (!frame.more()) continue;
+    std::uint16_t kind = 0;
+    int descriptor = 0;
+    std::memcpy(&kind, frame.data(), sizeof kind);
+    std::memcpy(&descriptor, frame.data<char>() + sizeof kind, sizeof descriptor);
+    if (kind == ZMQ_EVENT_DISCONNECTED) {
+      peers_lost_ += connections_.erase(descriptor);
+    } else {
+      connections_.insert(descriptor);
+    }
+  }
+  return connections_.size();
+}
+
+// A ZeroMQ receiver whose queue is full drops what it has not read once an ipc connection hangs up. So each
+// connection is held open, by a second descriptor, until its peer has read it all.
+void ZeroMqSocket::drain_and_close() {
+  const bool anyone = peers() > 0;
+  std::vector<int> held;
+  held.reserve(connections_.size());
+  for (const int connection : connections_) held.push_back(dup(connection));
+  zmq_socket_monitor(socket_.handle(), nullptr, 0);
+  monitor_.close();
+  socket_.set(zmq::sockopt::reconnect_ivl, -1);
+  socket_.set(zmq::sockopt::linger, anyone ? -1 : 0);
+  socket_.close();
+  context_.close();
+  for (const int connection : held) {
+    wait_until_taken(connection);
+    ::close(connection);
+  }
+}
+
+void ZeroMqSocket::fail(const char* doing, const zmq::error_t& error) const {
+  const bool malformed = error.num() == EINVAL || error.num() == ENODEV;
+  throw IoError(fmt::format("cannot {} {}: {}", doing, endpoint_.address, error.what()),
+                malformed && endpoint_.address.starts_with(tcp) ? "an address looks like tcp://127.0.0.1:5555" : "");
+}
+
+}  // namespace millrace

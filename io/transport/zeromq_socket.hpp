@@ -1,0 +1,56 @@
+// A ZeroMQ socket with a context of its own, whose waits can be interrupted and whose closing loses nothing.
+#pragma once
+
+#include <chrono>
+#include <set>
+#include <string>
+#include <zmq.hpp>
+
+#include "io/transport/zeromq.hpp"
+
+namespace millrace {
+
+class ZeroMqSocket {
+ public:
+  ZeroMqSocket(zmq::socket_type type, Endpoint endpoint);
+
+  zmq::socket_t& raw() { return socket_; }
+  [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
+
+  void listen();
+  void connect();
+
+  // Returns whether the socket has one of `events` (ZMQ_POLLIN, ZMQ_POLLOUT). A negative time is for ever.
+  bool wait(short events, std::chrono::milliseconds most = std::chrono::milliseconds(-1));
+
+  // Catches up on who has come and gone.
+  std::size_t peers();
+  [[nodiscard]] std::uint64_t peers_lost() const { return peers_lost_; }
+
+  // Waits until the peers that are still there have taken everything that was sent.
+  void drain_and_close();
+
+  // Runs `action`, and turns what ZeroMQ throws into an IoError that names the address.
+  template <class Action>
+  decltype(auto) guarded(const char* doing, const Action& action) {
+    for (;;) {
+      try {
+        return action();
+      } catch (const zmq::error_t& error) {
+        if (error.num() != EINTR) fail(doing, error);
+      }
+    }
+  }
+
+ private:
+  [[noreturn]] void fail(const char* doing, const zmq::error_t& error) const;
+
+  Endpoint endpoint_;
+  zmq::context_t context_;
+  zmq::socket_t socket_;
+  zmq::socket_t monitor_;
+  std::set<int> connections_;  // Their descriptors.
+  std::uint64_t peers_lost_ = 0;
+};
+
+}  // namespace millrace
