@@ -1,0 +1,81 @@
+#include "host/exec/backends.hpp"
+
+#include <fmt/format.h>
+
+#include "kernels/error.hpp"
+
+namespace millrace {
+
+BackendChoice usable_choice(BackendChoice wanted) {
+  if (wanted == BackendChoice::cpu) return wanted;
+  const std::string obstacle = survey_gpus().obstacle;
+  if (obstacle.empty()) return wanted;
+  if (wanted == BackendChoice::gpu)
+    throw DeviceError("no GPU is usable: " + obstacle, "see `millrace doctor`, or use --backend cpu");
+  return BackendChoice::cpu;
+}
+
+Backends::Backends(const Partition& partition, BackendChoice choice, std::uint64_t budget_bytes, unsigned threads,
+                   std::function<void(const std::string&)> tell)
+    : partition_(partition), choice_(choice), budget_bytes_(budget_bytes), tell_(std::move(tell)) {
+  cpu_.engines.resize(threads);
+  gpu_.engines.resize(threads);
+  cpu_.backend = make_cpu_backend(partition, budget_bytes);
+  if (choice == BackendChoice::gpu) has_gpu();
+}
+
+// With `auto`, a stream that never has a large batch never pays for starting the GPU.
+bool Backends::has_gpu() {
+  std::call_once(gpu_started_, [&] {
+    try {
+      gpu_.backend = make_gpu_backend(partition_, budget_bytes_);
+    } catch (const OutOfMemory& failure) {
+      const std::string message =
+          fmt::format("the query's part of the KB needs {} or more, and does not fit on the GPU",
+                      describe_bytes(failure.needed_bytes()));
+      if (choice_ == BackendChoice::gpu)
+        throw LimitError(message, "raise --memory if the GPU has more, or use --backend cpu");
+      tell_(message + "; it runs on the CPU");
+    }
+  });
+  return gpu_.backend != nullptr;
+}
+
+Device Backends::run(unsigned thread, const Program& program, const Batch& batch, Solutions& solutions) {
+  const bool is_large = batch.triples.size >= gpu_threshold_triples;
+  if (choice_ == BackendChoice::gpu || (choice_ == BackendChoice::automatic && is_large && has_gpu())) {
+    try {
+      run_on(gpu_, thread, program, batch, solutions);
+      return Device::gpu;
+    } catch (const OutOfMemory&) {
+      if (choice_ == BackendChoice::gpu || batch.evaluations > 1) throw;
+      std::call_once(told_of_overflow_,
+                     [&] { tell_("a window does not fit on the GPU; such windows run on the CPU"); });
+    }
+  }
+  run_on(cpu_, thread, program, batch, solutions);
+  return Device::cpu;
+}
+
+void Backends::run_on(Side& side, unsigned thread, const Program& program, const Batch& batch, Solutions& solutions) {
+  std::unique_ptr<Engine>& engine = side.engines[thread];
+  try {
+    const std::shared_lock shared(side.sharing);
+    if (!engine) engine = side.backend->make_engine();
+    engine->run(program, batch, solutions);
+    return;
+  } catch (const OutOfMemory&) {
+    if (batch.evaluations > 1) throw;
+  }
+  const std::unique_lock alone(side.sharing);
+  for (const std::unique_ptr<Engine>& other : side.engines) {
+    if (other) other->trim();
+  }
+  engine->run(program, batch, solutions);
+}
+
+std::uint64_t Backends::budget_bytes() const {
+  return (choice_ == BackendChoice::gpu ? gpu_ : cpu_).backend->budget().limit();
+}
+
+}  // namespace millrace

@@ -1,0 +1,58 @@
+// The back ends of one query, and each thread's engines on them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+#include <string>
+#include <vector>
+
+#include "kernels/engine.hpp"
+
+namespace millrace {
+
+enum class BackendChoice : std::uint8_t { automatic, cpu, gpu };
+enum class Device : std::uint8_t { cpu, gpu };
+
+// `auto` gives the GPU the batches with at least this many triples.
+inline constexpr std::uint32_t gpu_threshold_triples = 1U << 16U;
+
+// Turns `automatic` into `cpu` where no GPU is usable. Throws DeviceError for `gpu` there.
+BackendChoice usable_choice(BackendChoice wanted);
+
+class Backends {
+ public:
+  // `choice` must be usable. `tell` hears when work moves from the GPU to the CPU.
+  Backends(const Partition& partition, BackendChoice choice, std::uint64_t budget_bytes, unsigned threads,
+           std::function<void(const std::string&)> tell);
+
+  // Runs the batch on one of `thread`'s engines. Throws OutOfMemory if it does not fit; for a batch of one
+  // evaluation, only after it has had all of the memory to itself, on every back end that is allowed.
+  Device run(unsigned thread, const Program& program, const Batch& batch, Solutions& solutions);
+
+  [[nodiscard]] std::uint64_t budget_bytes() const;
+  [[nodiscard]] std::uint64_t peak_device_bytes() const { return gpu_.backend ? gpu_.backend->budget().peak() : 0; }
+
+ private:
+  struct Side {
+    std::unique_ptr<Backend> backend;
+    std::vector<std::unique_ptr<Engine>> engines;  // By thread, made when first needed.
+    std::shared_mutex sharing;                     // Held alone by a batch that needs all the memory.
+  };
+
+  static void run_on(Side& side, unsigned thread, const Program& program, const Batch& batch, Solutions& solutions);
+  bool has_gpu();
+
+  Partition partition_;
+  BackendChoice choice_;
+  std::uint64_t budget_bytes_;
+  std::function<void(const std::string&)> tell_;
+  Side cpu_;
+  Side gpu_;
+  std::once_flag gpu_started_;
+  std::once_flag told_of_overflow_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,111 @@
+#include "host/node/clients.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+
+#include "host/node/event_reader.hpp"
+#include "io/read/document_source.hpp"
+#include "io/text/byte_source.hpp"
+#include "io/text/iri.hpp"
+#include "io/transport/zeromq.hpp"
+
+namespace millrace {
+namespace {
+
+class Replayer final : public EventReader {
+ public:
+  Replayer(const ProduceOptions& options, const ReadOptions& read_options, Sender& sender, Budget& held, Log& log,
+           Stop& stop, Stats& stats)
+      : EventReader(options.stream, read_options, held, log, stats),
+        speed_(options.speed),
+        sender_(sender),
+        stop_(stop) {}
+
+ private:
+  // One event to a message, because a node sorts the events of a message, and a replay must keep their order.
+  void accept(Event event) override {
+    if (speed_ && first_time_) {
+      const double seconds =
+          (std::chrono::duration<double>(event.time.time_since_epoch()) - first_time_->time_since_epoch()).count();
+      wait_until(std::chrono::duration<double>(seconds / *speed_));
+    }
+    if (stop_.requested()) throw Interrupted();
+    sender_.send(scope_line_ + event.text());
+    if (!first_time_) {
+      first_time_ = event.time;
+      started_ = Clock::now();
+    }
+    stats().events += event.size > 0 ? 1 : 0;
+    stats().triples += event.size;
+  }
+
+  void wait_until(std::chrono::duration<double> since_start) const {
+    pollfd stopped{stop_.descriptor(), POLLIN, 0};
+    for (double left = 0; !stop_.requested() && (left = (since_start - (Clock::now() - started_)).count()) > 0;) {
+      const timespec pause{0, static_cast<long>(std::min(left, 0.9) * 1e9)};
+      ppoll(&stopped, 1, &pause, nullptr);
+    }
+  }
+
+  std::optional<double> speed_;
+  Sender& sender_;
+  Stop& stop_;
+  std::string scope_line_ = new_scope_line();
+  std::optional<Timestamp> first_time_;
+  Clock::time_point started_;
+};
+
+// Every message of TSV or CSV starts with the header, which a file has once.
+bool is_table_header(std::string_view line) {
+  const std::string_view name = line.substr(std::min(line.size(), line.find_first_not_of("?_")));
+  return name.starts_with("time");
+}
+
+}  // namespace
+
+void produce(const ProduceOptions& options, Log& log, Stop& stop) {
+  const TripleFilter nothing;
+  algebra::Query names;
+  names.base = file_iri(".");
+  ReadOptions read_options = read_options_for(options.stream, names, nothing, options.resources.limits);
+  read_options.keep_text = true;
+  const auto source = open_document({options.stream.source, options.stream.syntax, {.document = "s"}},
+                                    read_options.limits, stop.descriptor());
+  const auto sender =
+      connect_producer({options.endpoint, stop.descriptor(), [&](const std::string& news) { log.note(news); }});
+
+  Budget held(options.resources.memory_bytes);
+  Stats stats;
+  Replayer replayer(options, read_options, *sender, held, log, stop, stats);
+  std::exception_ptr failure;
+  try {
+    if (run_pipeline(*source, read_options, replayer, {&stats, 1}, stop)) sender->send(end_message);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  replayer.close();
+  sender->close();
+  if (failure) std::rethrow_exception(failure);
+}
+
+void consume(const std::string& endpoint, const std::string& out, Stop& stop) {
+  const auto receiver = connect_subscriber({endpoint, stop.descriptor()});
+  OutputFile file(out);
+  std::string header;
+  while (!stop.requested()) {
+    std::string_view text = receiver->receive(true).value_or(Message{}).text;
+    if (is_end_message(text)) break;
+    const std::string_view first_line = text.substr(0, text.find('\n') + 1);
+    if (!scope_of_message(text).empty() || first_line == header) {
+      text.remove_prefix(first_line.size());
+    } else if (is_table_header(first_line)) {
+      header = first_line;
+    }
+    file.write(text);
+    if (!text.empty() && !text.ends_with('\n')) file.write("\n");
+  }
+  file.close();
+}
+
+}  // namespace millrace

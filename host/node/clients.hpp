@@ -1,0 +1,26 @@
+// The two plain clients of a node.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "host/node/log.hpp"
+#include "host/node/options.hpp"
+#include "host/node/stop.hpp"
+
+namespace millrace {
+
+struct ProduceOptions {
+  Resources resources;
+  StreamOptions stream;
+  std::string endpoint;
+  std::optional<double> speed;  // Times the recording's own pace; otherwise as fast as it is taken.
+};
+
+// Sends each event as one message of N-Quads, all in one scope, and then `#end`.
+void produce(const ProduceOptions& options, Log& log, Stop& stop);
+
+// Copies messages to the file `out` until `#end`.
+void consume(const std::string& endpoint, const std::string& out, Stop& stop);
+
+}  // namespace millrace

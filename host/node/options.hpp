@@ -1,0 +1,71 @@
+// How a node is to run a query, as plain data.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/exec/backends.hpp"
+#include "host/window/aggregator.hpp"
+#include "io/read/syntax.hpp"
+#include "io/text/limits.hpp"
+#include "io/write/result_format.hpp"
+
+namespace millrace {
+
+struct Resources {
+  unsigned threads = 1;
+  std::uint64_t memory_bytes = 0;  // For each of: the KB, the events that are held, and the engines of a back end.
+  Limits limits;
+};
+
+// The processors that this process may use, and half of the memory.
+Resources machine_resources();
+
+struct QueryOptions {
+  struct Graph {
+    std::string iri;
+    std::string path;
+  };
+  std::string path;
+  std::string base;  // Empty for the file's own IRI.
+  std::vector<std::string> kb_files;
+  std::vector<Graph> graphs;
+  BackendChoice backend = BackendChoice::automatic;
+  bool optimize = true;
+};
+
+// IRIs are as the user wrote them: bare, in angle brackets, or with one of the query's prefixes.
+struct StreamOptions {
+  std::string iri;  // Empty if it was left out.
+  std::string source;
+  std::optional<RdfSyntax> syntax;
+  std::optional<bool> stop_at_error;  // By default for a file, and not for an endpoint.
+  std::string rejects_path;
+  bool sort = false;
+  std::string time_property;
+  std::string metadata_graph;
+  Duration time_unit = std::chrono::milliseconds(1);
+  bool shared_blank_nodes = false;
+  std::uint64_t producers = 0;
+};
+
+struct OutputOptions {
+  std::string iri;
+  std::string sink = "-";
+  std::optional<ResultFormat> format;
+  bool is_terminal = false;
+  std::uint64_t wait_for = 0;
+};
+
+struct RunOptions {
+  Resources resources;
+  QueryOptions query;
+  StreamOptions stream;
+  AggregatorOptions windows;
+  std::optional<std::uint64_t> batch_triples;
+  OutputOptions output;
+};
+
+}  // namespace millrace
