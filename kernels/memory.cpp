@@ -57,6 +57,12 @@ void Pool::put_back(void* block, std::size_t bytes) noexcept {
   shelves_.find(rounded(bytes))->second.free.push_back(block);
 }
 
+void Pool::rest() noexcept {
+  if (!exact_) return;
+  trim();
+  std::erase_if(shelves_, [](const auto& entry) { return entry.second.blocks == 0; });
+}
+
 void Pool::trim() noexcept {
   for (auto& [bytes, shelf] : shelves_) {
     for (void* block : shelf.free) allocator_.release(block);

@@ -58,6 +58,9 @@ class Pool {
   void put_back(void* block, std::size_t bytes) noexcept;
   void trim() noexcept;
 
+  // Called between batches. Blocks of exact sizes would hardly be used again, so those are given back.
+  void rest() noexcept;
+
   [[nodiscard]] const Budget& budget() const { return budget_; }
 
  private:

@@ -1,14 +1,17 @@
 #include "host/cli/console.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 #include <utility>
 
 namespace millrace {
 namespace {
 
-constexpr std::chrono::milliseconds progress_interval{200};
+constexpr std::chrono::milliseconds redraw_interval{200};
+constexpr std::size_t longest_source = 40;  // A line that wraps cannot be cleared.
 constexpr const char* clear_line = "\r\033[K";
 
 // There is nowhere to report that standard error cannot be written.
@@ -16,22 +19,33 @@ void put(const std::string& text) { static_cast<void>(std::fwrite(text.data(), 1
 
 }  // namespace
 
-Console::Console()
-    : is_terminal_(isatty(STDERR_FILENO) == 1), next_progress_(std::chrono::steady_clock::now() + progress_interval) {}
+Console::Console() {
+  if (isatty(STDERR_FILENO) == 1) drawer_ = std::jthread([this](const std::stop_token& stop) { redraw_until(stop); });
+}
 
-void Console::progress(const std::function<std::string()>& describe) {
-  if (!is_terminal_) return;
+void Console::progress(const Progress& progress) {
+  if (!drawer_.joinable()) return;
+  const std::size_t cut = progress.source.size() - std::min(progress.source.size(), longest_source);
   const std::scoped_lock lock(mutex_);
-  const auto now = std::chrono::steady_clock::now();
-  if (now < next_progress_) return;
-  next_progress_ = now + progress_interval;
-  progress_shown_ = true;
-  put(clear_line + printable(describe().substr(0, 78)));
+  undrawn_ =
+      fmt::format("{}{}: {}{} {}", cut > 0 ? "..." : "", printable(progress.source.substr(cut)),
+                  progress.share ? fmt::format("{:.0f}%, ", *progress.share * 100) : "", progress.count, progress.unit);
+}
+
+void Console::redraw_until(const std::stop_token& stop) {
+  std::condition_variable_any alarm;
+  std::unique_lock lock(mutex_);
+  while (!alarm.wait_for(lock, stop, redraw_interval, [&] { return stop.stop_requested(); })) {
+    if (undrawn_.empty()) continue;
+    put(clear_line + std::exchange(undrawn_, {}));
+    drawn_ = true;
+  }
 }
 
 void Console::print(const std::string& text) {
   const std::scoped_lock lock(mutex_);
-  put((std::exchange(progress_shown_, false) ? clear_line : "") + text);
+  undrawn_.clear();
+  put((std::exchange(drawn_, false) ? clear_line : "") + text);
 }
 
 }  // namespace millrace

@@ -1,8 +1,9 @@
-// The log on standard error, with a progress line if that is a terminal.
+// The log on standard error. On a terminal, a thread of its own redraws a line of progress a few times a second.
 #pragma once
 
-#include <chrono>
+#include <condition_variable>
 #include <mutex>
+#include <thread>
 
 #include "host/node/log.hpp"
 
@@ -15,16 +16,17 @@ class Console final : public Log {
   void error(const Error& error) { print(render(error)); }
   void warn(const Error& warning) override { print(render(warning, "warning")); }
   void note(const std::string& news) override { print("millrace: " + printable(news) + '\n'); }
-  void progress(const std::function<std::string()>& describe) override;
+  void progress(const Progress& progress) override;
   void end_progress() override { print({}); }
 
  private:
   void print(const std::string& text);
+  void redraw_until(const std::stop_token& stop);
 
-  bool is_terminal_;
   std::mutex mutex_;
-  bool progress_shown_ = false;
-  std::chrono::steady_clock::time_point next_progress_;
+  std::string undrawn_;
+  bool drawn_ = false;
+  std::jthread drawer_;  // Last, so that it ends first.
 };
 
 }  // namespace millrace

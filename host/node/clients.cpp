@@ -13,6 +13,8 @@
 namespace millrace {
 namespace {
 
+using Seconds = std::chrono::duration<double>;
+
 class Replayer final : public EventReader {
  public:
   Replayer(const ProduceOptions& options, const ReadOptions& read_options, Sender& sender, Budget& held, Log& log,
@@ -25,11 +27,8 @@ class Replayer final : public EventReader {
  private:
   // One event to a message, because a node sorts the events of a message, and a replay must keep their order.
   void accept(Event event) override {
-    if (speed_ && first_time_) {
-      const double seconds =
-          (std::chrono::duration<double>(event.time.time_since_epoch()) - first_time_->time_since_epoch()).count();
-      wait_until(std::chrono::duration<double>(seconds / *speed_));
-    }
+    if (speed_ && first_time_)
+      wait_until((Seconds(event.time.time_since_epoch()) - Seconds(first_time_->time_since_epoch())) / *speed_);
     if (stop_.requested()) throw Interrupted();
     sender_.send(scope_line_ + event.text());
     if (!first_time_) {
@@ -40,9 +39,10 @@ class Replayer final : public EventReader {
     stats().triples += event.size;
   }
 
-  void wait_until(std::chrono::duration<double> since_start) const {
+  void wait_until(Seconds since_start) const {
     pollfd stopped{stop_.descriptor(), POLLIN, 0};
-    for (double left = 0; !stop_.requested() && (left = (since_start - (Clock::now() - started_)).count()) > 0;) {
+    for (double left = 0;
+         !stop_.requested() && (left = (since_start - Seconds(Clock::now() - started_)).count()) > 0;) {
       const timespec pause{0, static_cast<long>(std::min(left, 0.9) * 1e9)};
       ppoll(&stopped, 1, &pause, nullptr);
     }

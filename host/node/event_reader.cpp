@@ -51,10 +51,7 @@ void EventReader::consume(std::shared_ptr<Chunk> chunk, std::optional<double> pr
   }
   chunk->budget = &held_;
   assembler_.add(chunk);
-  log_.progress([&] {
-    return fmt::format("{}{} events, {} triples", progress ? fmt::format("{:.0f}%: ", *progress * 100) : "",
-                       stats_.events, stats_.triples);
-  });
+  log_.progress({source_name_, progress, stats_.events, "events"});
 }
 
 void EventReader::reject(const Fault& fault, const Event& event) {

@@ -1,12 +1,21 @@
 // What a node has to say besides its results. Any thread may call it; the command line decides how it is shown.
 #pragma once
 
-#include <functional>
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "kernels/error.hpp"
 
 namespace millrace {
+
+struct Progress {
+  std::string_view source;
+  std::optional<double> share;  // Of the source that has been read, if that is known.
+  std::uint64_t count = 0;
+  std::string_view unit;
+};
 
 class Log {
  public:
@@ -14,8 +23,8 @@ class Log {
   virtual void warn(const Error& warning) = 0;
   virtual void note(const std::string& news) = 0;
 
-  // A line that the next one replaces. `describe` is called only if it is to be shown.
-  virtual void progress(const std::function<std::string()>& describe) = 0;
+  // Each report replaces the last one.
+  virtual void progress(const Progress& progress) = 0;
   virtual void end_progress() = 0;
 };
 

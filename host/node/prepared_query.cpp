@@ -35,8 +35,8 @@ class KbLoader final : public ChunkConsumer {
           fmt::format("the query's part of the KB needs more memory than the limit of {}", describe_bytes(most_bytes_)),
           "raise the limit with --memory");
     }
-    log_.progress(
-        [&] { return fmt::format("loading {}{}", name_, progress ? fmt::format(": {:.0f}%", *progress * 100) : ""); });
+    kept_ += chunk->triples.size();
+    log_.progress({name_, progress, kept_, "triples that the query can use"});
   }
 
  private:
@@ -45,6 +45,7 @@ class KbLoader final : public ChunkConsumer {
   std::uint64_t most_bytes_;
   Log& log_;
   std::uint64_t lines_ = 0;
+  std::uint64_t kept_ = 0;
 };
 
 }  // namespace

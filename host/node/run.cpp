@@ -51,7 +51,8 @@ ResultFormat choose_format(const OutputOptions& output, const algebra::Query& qu
   if (!format && output.is_terminal) return constructs ? ResultFormat::trig : ResultFormat::table;
   if (!format) return constructs ? ResultFormat::nquads : ResultFormat::jsonl;
   if (is_rdf(*format) && !constructs) {
-    throw UsageError("SELECT gives a table, which cannot be written as RDF", "use --format table, jsonl, tsv or csv");
+    throw UsageError("SELECT gives a table, and nquads, trig, ntriples and turtle are for graphs",
+                     "use --format table, jsonl, tsv or csv");
   }
   return *format;
 }

@@ -9,7 +9,7 @@
 namespace millrace {
 namespace {
 
-constexpr std::uint64_t stretch_factor = 4;
+constexpr std::uint64_t ample_triples = 1U << 18U;  // Beyond this, a longer batch costs more memory than it saves time.
 
 class TimeCutter final : public Cutter {
  public:
@@ -95,7 +95,8 @@ class TimeCutter final : public Cutter {
   }
 
   [[nodiscard]] std::uint64_t most_triples(const BatchLimits& limits) const {
-    return limits.stretch ? std::max(limits.triples, carried_triples_ * stretch_factor) : limits.triples;
+    if (!limits.stretch) return limits.triples;
+    return std::max({limits.triples, carried_triples_ * 2, std::min(carried_triples_ * 4, ample_triples)});
   }
 
   [[nodiscard]] std::int64_t end_of_batch(std::int64_t start, const BatchLimits& limits) const {

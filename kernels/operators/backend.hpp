@@ -15,6 +15,7 @@ class EngineOn final : public Engine {
 
   void run(const Program& program, const Batch& batch, Solutions& solutions) override {
     if (std::exchange(version_, program.version) != program.version) history_.clear();
+    exec_.pool().rest();
     const auto attempt = [&](Sizing sizing) {
       return BatchRun<Exec>(exec_, kb_, program, batch, history_, sizing).run(solutions);
     };

@@ -123,7 +123,14 @@ def test_the_extension_picks_the_format(millrace, write, file, name, form):
     assert (millrace.folder / file).read_bytes() == millrace.run(*job, "--format", name).out != b""
 
 
-@pytest.mark.parametrize(("name", "form"), [("csv", "CONSTRUCT { ?s :was ?v }"), ("nquads", "SELECT ?v")])
-def test_a_format_that_does_not_fit_the_query_is_bad_usage(millrace, write, name, form):
-    job = (write("q.rq", query(form)), "--stream", write("s.nq", event(1)))
+def test_a_graph_can_be_written_as_a_table(millrace, write):
+    job = (write("q.rq", query("CONSTRUCT { :room :was ?v }")), "--stream", write("s.nq", event(1)))
+    header, row = millrace.run(*job, "--format", "csv").out.decode().splitlines()
+    assert header == "time,subject,predicate,object"
+    assert row == "2024-01-01T00:00:10Z,http://example.org/room,http://example.org/was,1"
+
+
+@pytest.mark.parametrize("name", ["nquads", "trig"])
+def test_a_table_cannot_be_written_as_a_graph(millrace, write, name):
+    job = (write("q.rq", query("SELECT ?v")), "--stream", write("s.nq", event(1)))
     assert name in millrace.run(*job, "--format", name, status=2).err

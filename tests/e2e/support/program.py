@@ -13,7 +13,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[3]
 QUERIES = ROOT / "bench" / "queries"
-TIMEOUT = 300  # Seconds. It only ends a test that hangs.
+TIMEOUT = int(os.environ.get("MILLRACE_TEST_TIMEOUT", "300"))  # Seconds. It only ends a test that hangs.
 
 
 def unavailable(reason, required_by):
