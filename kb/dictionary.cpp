@@ -77,7 +77,7 @@ void Dictionary::size_table(std::size_t terms) {
   for (std::uint32_t number = 0; number < view_.count; ++number) {
     std::uint32_t slot = entries_[number].hash & mask;
     while (slots_[slot] != 0) slot = (slot + 1) & mask;
-    slots_[slot] = number + 1;
+    slots_[slot] = view_.slot_for(number, entries_[number].hash);
   }
 }
 

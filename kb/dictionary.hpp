@@ -39,14 +39,15 @@ class Dictionary {
     std::memcpy(&mask, &tail_masks[((last + 1) * sizeof block) - size], sizeof mask);
     room[last] = {block.low & mask.low, block.high & mask.high};
     const Spelling spelling{room, size, finish_hash(hash_block(state, room[last]))};
-    const std::uint32_t slot = view_.slot_of(spelling);
-    return slots_[slot] != 0 ? view_.first + slots_[slot] - 1 : adopt(spelling, slot);
+    std::uint32_t slot = 0;
+    const TermId known = view_.find(spelling, slot);
+    return known != unbound ? known : adopt(spelling, slot);
   }
 
   // `spelling` must come from another table.
   TermId intern(const Spelling& spelling) {
-    const std::uint32_t slot = view_.slot_of(spelling);
-    if (slots_[slot] != 0) return view_.first + slots_[slot] - 1;
+    std::uint32_t slot = 0;
+    if (const TermId known = view_.find(spelling, slot); known != unbound) return known;
     TermBlock* const room = room_for(blocks_for(spelling.size));
     for (std::uint32_t i = 0; i < blocks_for(spelling.size); ++i) room[i] = spelling.blocks[i];
     return adopt(spelling, slot);
@@ -77,7 +78,7 @@ class Dictionary {
   TermId adopt(const Spelling& spelling, std::uint32_t slot) {
     entries_[view_.count] = {view_.block_count, spelling.size, spelling.hash};
     view_.block_count += blocks_for(spelling.size);
-    slots_[slot] = ++view_.count;
+    slots_[slot] = view_.slot_for(view_.count++, spelling.hash);
     if (view_.count == entries_.size()) grow_table();
     return view_.end() - 1;
   }

@@ -47,11 +47,10 @@ struct Spelling {
 
   HOST_DEVICE bool operator==(const Spelling& other) const {
     if (hash != other.hash || size != other.size) return false;
-    std::uint64_t difference = 0;
     for (std::uint32_t i = 0; i < blocks_for(size); ++i) {
-      difference |= (blocks[i].low ^ other.blocks[i].low) | (blocks[i].high ^ other.blocks[i].high);
+      if (((blocks[i].low ^ other.blocks[i].low) | (blocks[i].high ^ other.blocks[i].high)) != 0) return false;
     }
-    return difference == 0;
+    return true;
   }
 };
 
@@ -61,7 +60,8 @@ struct TermEntry {
   std::uint32_t hash;
 };
 
-// The terms with ids from `first` on. `slots` is an open-addressed table of entry numbers plus one; 0 is a free slot.
+// The terms with ids from `first` on. `slots` is an open-addressed table in which 0 is free. Any other slot has an
+// entry's number plus one in its low bits and that entry's hash in the rest, so a miss rarely reads an entry.
 struct TermsView {
   const TermBlock* blocks = nullptr;
   const TermEntry* entries = nullptr;
@@ -80,16 +80,27 @@ struct TermsView {
 
   HOST_DEVICE Spelling operator[](TermId id) const { return entry(id - first); }
 
-  // The slot that holds `spelling`, or the free one where it belongs.
-  [[nodiscard]] HOST_DEVICE std::uint32_t slot_of(const Spelling& spelling) const {
-    std::uint32_t slot = spelling.hash & (slot_count - 1);
-    while (slots[slot] != 0 && !(entry(slots[slot] - 1) == spelling)) slot = (slot + 1) & (slot_count - 1);
-    return slot;
+  [[nodiscard]] HOST_DEVICE std::uint32_t slot_for(std::uint32_t number, std::uint32_t hash) const {
+    return (hash & ~(slot_count - 1)) | (number + 1);
+  }
+
+  // The term in a slot that is not free, if it has this spelling.
+  [[nodiscard]] HOST_DEVICE TermId match(std::uint32_t held, const Spelling& spelling) const {
+    const std::uint32_t number = (held & (slot_count - 1)) - 1;
+    return (held ^ spelling.hash) < slot_count && entry(number) == spelling ? first + number : unbound;
+  }
+
+  // Where it finds nothing, `slot` is the free one in which the spelling belongs.
+  HOST_DEVICE TermId find(const Spelling& spelling, std::uint32_t& slot) const {
+    for (slot = spelling.hash & (slot_count - 1); slots[slot] != 0; slot = (slot + 1) & (slot_count - 1)) {
+      if (const TermId term = match(slots[slot], spelling); term != unbound) return term;
+    }
+    return unbound;
   }
 
   [[nodiscard]] HOST_DEVICE TermId find(const Spelling& spelling) const {
-    const std::uint32_t held = slot_count == 0 ? 0 : slots[slot_of(spelling)];
-    return held == 0 ? unbound : first + held - 1;
+    std::uint32_t slot = 0;
+    return slot_count == 0 ? unbound : find(spelling, slot);
   }
 };
 

@@ -34,10 +34,10 @@ struct TermAdder {
     if (proposed < computed.first) return proposed;
     const Spelling spelling = computed[proposed];
     for (std::uint32_t slot = spelling.hash;; ++slot) {
-      const std::uint32_t held =
-          compare_and_swap(&slots[slot & (computed.slot_count - 1)], 0, proposed - computed.first + 1);
+      const std::uint32_t held = compare_and_swap(&slots[slot & (computed.slot_count - 1)], 0,
+                                                  computed.slot_for(proposed - computed.first, spelling.hash));
       if (held == 0) return proposed;
-      if (computed.entry(held - 1) == spelling) return computed.first + held - 1;
+      if (const TermId term = computed.match(held, spelling); term != unbound) return term;
     }
   }
 };
@@ -86,7 +86,8 @@ class ComputedTerms {
         adder.blocks[i] = old.blocks[i];
     });
     exec_.for_each(Extent{old.slot_count}, [=] HOST_DEVICE(Row slot) {
-      if (old.slots[slot] != 0) static_cast<void>(adder.settle(old.first + old.slots[slot] - 1));
+      if (old.slots[slot] != 0)
+        static_cast<void>(adder.settle(old.first + (old.slots[slot] & (old.slot_count - 1)) - 1));
     });
   }
 
