@@ -18,7 +18,12 @@
 
 namespace millrace {
 
+// A launch needs memory too: for its code, and for its threads' stacks.
 inline void check_cuda(cudaError_t status, const char* doing) {
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw OutOfMemory(0);
+  }
   if (status != cudaSuccess)
     throw DeviceError(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status));
 }

@@ -88,6 +88,7 @@ struct GpuSurvey {
   std::string obstacle;  // Why no GPU is usable; empty if one is.
 };
 
-GpuSurvey survey_gpus();
+// `try_device` also checks that the program has code for the first one, which costs the time to start it.
+GpuSurvey survey_gpus(bool try_device = true);
 
 }  // namespace millrace

@@ -12,7 +12,7 @@ __global__ void empty_kernel() {}
 
 }  // namespace
 
-GpuSurvey survey_gpus() {
+GpuSurvey survey_gpus(bool try_device) {
   GpuSurvey survey{.built_in = true};
   int count = 0;
   cudaError_t status = cudaGetDeviceCount(&count);
@@ -26,7 +26,7 @@ GpuSurvey survey_gpus() {
                              describe_bytes(properties.totalGlobalMem));
   }
   cudaFuncAttributes attributes{};
-  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, empty_kernel);
+  if (status == cudaSuccess && try_device) status = cudaFuncGetAttributes(&attributes, empty_kernel);
   if (status == cudaErrorInsufficientDriver) {
     survey.obstacle =
         "there is no NVIDIA driver, or it is older than CUDA " + std::to_string(CUDART_VERSION / 1000) + " needs";
@@ -38,13 +38,13 @@ GpuSurvey survey_gpus() {
 }
 
 std::unique_ptr<Backend> make_gpu_backend(const Partition& partition, std::uint64_t budget_bytes) {
-  if (const GpuSurvey survey = survey_gpus(); !survey.obstacle.empty()) {
-    throw DeviceError("no GPU is usable: " + survey.obstacle, "see `millrace doctor`, or use --backend cpu");
-  }
+  cudaFuncAttributes attributes{};
+  check_cuda(cudaFuncGetAttributes(&attributes, empty_kernel), "starting the GPU");
   std::size_t free = 0;
   std::size_t total = 0;
   check_cuda(cudaMemGetInfo(&free, &total), "reading the device");
-  return std::make_unique<BackendOn<CudaExecutor>>(partition, std::min<std::uint64_t>(budget_bytes, free));
+  const std::uint64_t ours = free - free / 8;  // The driver needs some as kernels are first launched.
+  return std::make_unique<BackendOn<CudaExecutor>>(partition, std::min(budget_bytes, ours));
 }
 
 }  // namespace millrace

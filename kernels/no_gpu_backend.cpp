@@ -4,11 +4,10 @@
 
 namespace millrace {
 
-GpuSurvey survey_gpus() { return {.obstacle = "this build has no CUDA back end"}; }
+GpuSurvey survey_gpus(bool /*try_device*/) { return {.obstacle = "this build has no CUDA back end"}; }
 
 std::unique_ptr<Backend> make_gpu_backend(const Partition& /*partition*/, std::uint64_t /*budget_bytes*/) {
-  throw DeviceError("no GPU is usable: " + survey_gpus().obstacle,
-                    "build with the CUDA toolkit installed, or use --backend cpu");
+  throw DeviceError(survey_gpus().obstacle);
 }
 
 }  // namespace millrace

@@ -111,7 +111,7 @@ struct Program {
   std::vector<Instruction> code;
 
   // For each predicate's id, a bit for each key by which the window's triples are looked up. The last entry stands for
-  // all higher ids.
+  // all higher ids. It is short because a query's constants get their ids before the KB's terms do.
   std::vector<std::uint8_t> window_keys{0};
 
   bool window_joins_kb = false;  // The window is part of the default graph, so a triple in both counts once.

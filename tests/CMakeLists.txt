@@ -16,3 +16,14 @@ endfunction()
 add_subdirectory(support)
 add_subdirectory(io/text)
 add_subdirectory(host/query)
+
+millrace_test(engine_test
+  SOURCES
+    host/node/sequencer_test.cpp
+    host/plan/planner_test.cpp
+    host/window/time_cutter_test.cpp
+    io/read/line_source_test.cpp
+    kb/dictionary_test.cpp
+    kernels/memory_test.cpp
+    kernels/values_test.cpp
+  LIBRARIES millrace_host millrace_test_support)

@@ -118,8 +118,8 @@ void add_event_options(CLI::App& command, StreamOptions& stream) {
 OptionGroup add_limits(CLI::App& command, Resources& resources) {
   resources = machine_resources();
   OptionGroup group(command, "Resources and limits");
-  group.size("--memory", "For each of: the KB, held events, a back end (default: half of RAM)", resources.memory_bytes,
-             any_size);
+  group.size("--memory", "For each of: the KB, held events, joins, a result (default: half of RAM)",
+             resources.memory_bytes, any_size);
   group.size("--max-message", "The largest message, query or Turtle statement (default: 64M)",
              resources.limits.message_bytes, largest_text);
   group.size("--max-term", "The longest IRI or literal (default: 16M)", resources.limits.term_bytes, largest_text);

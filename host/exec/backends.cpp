@@ -8,7 +8,7 @@ namespace millrace {
 
 BackendChoice usable_choice(BackendChoice wanted) {
   if (wanted == BackendChoice::cpu) return wanted;
-  const std::string obstacle = survey_gpus().obstacle;
+  const std::string obstacle = survey_gpus(wanted == BackendChoice::gpu).obstacle;
   if (obstacle.empty()) return wanted;
   if (wanted == BackendChoice::gpu)
     throw DeviceError("no GPU is usable: " + obstacle, "see `millrace doctor`, or use --backend cpu");
@@ -36,6 +36,9 @@ bool Backends::has_gpu() {
       if (choice_ == BackendChoice::gpu)
         throw LimitError(message, "raise --memory if the GPU has more, or use --backend cpu");
       tell_(message + "; it runs on the CPU");
+    } catch (const DeviceError& error) {
+      if (choice_ == BackendChoice::gpu) throw;
+      tell_(fmt::format("{}; the query runs on the CPU", error.what()));
     }
   });
   return gpu_.backend != nullptr;

@@ -17,7 +17,7 @@ BatchRunner::BatchRunner(const Execution& execution, unsigned thread, Stats& sta
       stats_(stats),
       encoder_(execution.query.terms().view()),
       program_(execution.query, execution.kb_counts, execution.optimize),
-      results_(execution.query) {}
+      results_(execution.query, execution.memory_bytes) {}
 
 void BatchRunner::run(const WindowBatch& windows, Output& output, const std::function<void()>& spill) {
   const auto emit = [&](const Result& result) {
@@ -52,7 +52,8 @@ void BatchRunner::run(const WindowBatch& windows, Output& output, const std::fun
         throw LimitError(
             Place{execution_.query.query().source},
             fmt::format("the window at {} needs {} of memory or more, and the limit is {}",
-                        format_timestamp(windows.evaluations[begin].time), describe_bytes(failure.needed_bytes()),
+                        format_timestamp(windows.evaluations[begin].time),
+                        describe_bytes(std::max(failure.needed_bytes(), execution_.backends.budget_bytes())),
                         describe_bytes(execution_.backends.budget_bytes())),
             "raise the limit with --memory, or look in `millrace explain` for a join that shares no variable");
       }

@@ -19,6 +19,7 @@ struct Execution {
   bool optimize = true;
   Backends& backends;
   const ResultFormatter& formatter;
+  std::uint64_t memory_bytes = 0;
 };
 
 class BatchRunner {

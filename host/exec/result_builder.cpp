@@ -12,6 +12,8 @@
 namespace millrace {
 namespace {
 
+constexpr std::uint64_t punctuation_bytes = 32;  // About what a format writes around a term.
+
 // Names must be the same on every replay, so a name that resolved against the query's folder leaves the folder out.
 std::string event_name_start(const algebra::Query& query) {
   if (query.name.empty()) return "<urn:millrace:result:";
@@ -49,8 +51,10 @@ ResultLayout layout_of(const algebra::Query& query) {
   return layout;
 }
 
-ResultBuilder::ResultBuilder(const BoundQuery& query)
-    : constructs_(query.query().form == algebra::QueryForm::construct),
+ResultBuilder::ResultBuilder(const BoundQuery& query, std::uint64_t most_bytes)
+    : source_(query.query().source),
+      most_bytes_(most_bytes),
+      constructs_(query.query().form == algebra::QueryForm::construct),
       event_name_start_(event_name_start(query.query())),
       fresh_label_start_(fmt::format("{}{:08x}", constructed_label_start, fingerprint(event_name_start_))) {
   terms_.kb = query.terms().view();
@@ -87,15 +91,27 @@ void ResultBuilder::build(const Batch& batch, const Solutions& solutions, std::s
     std::sort(arrivals, active_.end(), by_bytes);
     std::inplace_merge(active_.begin(), arrivals, active_.end(), by_bytes);
     if (active_.empty()) continue;
+    std::uint64_t bytes = active_.size() * (constructs_ ? template_.size() * 3 : rows.width) * sizeof(std::string_view);
+    check_size(bytes, evaluations[number]);
     cells_.clear();
     if (constructs_) {
       fill_graph(rows, evaluations[number]);
     } else {
       fill_table(rows);
     }
+    for (const std::string_view cell : cells_) bytes += cell.size() + punctuation_bytes;
+    check_size(bytes, evaluations[number]);
     const std::size_t size = constructs_ ? cells_.size() / 3 : active_.size();
     if (size > 0) emit({evaluations[number].time, event_name_, cells_, size});
   }
+}
+
+void ResultBuilder::check_size(std::uint64_t bytes, const Evaluation& evaluation) const {
+  if (bytes <= most_bytes_) return;
+  throw LimitError(Place{source_},
+                   fmt::format("the results at {} need {} of memory or more, and the limit is {}",
+                               format_timestamp(evaluation.time), describe_bytes(bytes), describe_bytes(most_bytes_)),
+                   "raise the limit with --memory");
 }
 
 void ResultBuilder::order_rows(const Rows& rows, std::uint32_t evaluations) {

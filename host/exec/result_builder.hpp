@@ -20,7 +20,8 @@ ResultLayout layout_of(const algebra::Query& query);
 
 class ResultBuilder {
  public:
-  explicit ResultBuilder(const BoundQuery& query);
+  // An evaluation whose results need more than `most_bytes` is a LimitError.
+  ResultBuilder(const BoundQuery& query, std::uint64_t most_bytes);
 
   // Calls `emit` for each evaluation that has results, in order.
   void build(const Batch& batch, const Solutions& solutions, std::span<const Evaluation> evaluations,
@@ -38,10 +39,13 @@ class ResultBuilder {
   [[nodiscard]] std::string_view spelling(TermId term) const {
     return term == unbound ? std::string_view() : terms_[term].text();
   }
+  void check_size(std::uint64_t bytes, const Evaluation& evaluation) const;
   void fill_table(const Rows& rows);
   void fill_graph(const Rows& rows, const Evaluation& evaluation);
   bool is_new(const Triple& triple);
 
+  std::string source_;
+  std::uint64_t most_bytes_;
   bool constructs_;
   std::vector<std::array<TemplateTerm, 3>> template_;
   std::uint32_t fresh_nodes_ = 0;

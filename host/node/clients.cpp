@@ -85,7 +85,11 @@ void produce(const ProduceOptions& options, Log& log, Stop& stop) {
     failure = std::current_exception();
   }
   replayer.close();
-  sender->close();
+  try {
+    sender->close();
+  } catch (const IoError&) {
+    if (!failure) throw;
+  }
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -16,7 +16,7 @@ namespace millrace {
 
 struct Resources {
   unsigned threads = 1;
-  std::uint64_t memory_bytes = 0;  // For each of: the KB, the events that are held, and the engines of a back end.
+  std::uint64_t memory_bytes = 0;  // For each of: the KB, held events, a back end, and one window's results.
   Limits limits;
 };
 

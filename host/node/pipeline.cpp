@@ -13,7 +13,7 @@ namespace millrace {
 namespace {
 
 // After a stop, input that has already arrived is still read, but a busy sender cannot keep the node alive.
-constexpr std::chrono::milliseconds drain_time{500};
+constexpr unsigned most_blocks_after_stop = 512;
 
 class Pipeline {
  public:
@@ -60,14 +60,19 @@ class Pipeline {
     Workbench bench(options_);
     for (Lock lock(mutex_); !job_error_;) {
       const bool idle = paused_ && taken_ == delivered_;
-      if (ChunkConsumer::Job job = next_job(thread, idle || closed_)) {
+      const bool crowded = consumer_.is_crowded();
+      if (ChunkConsumer::Job job = next_job(thread, idle || closed_ || crowded)) {
+        ++running_jobs_;
         changed_.notify_one();
         lock.unlock();
         std::exchange(job, nullptr)(thread);
         lock.lock();
+        --running_jobs_;
       } else if (closed_) {
         changed_.notify_all();
         return;
+      } else if (arrivals_.contains(delivered_) && !(crowded && running_jobs_ > 0)) {
+        deliver(thread);
       } else if (!taking_ && !exhausted_ && (idle || (!paused_ && taken_ - delivered_ < stats_.size() * 4))) {
         read(thread, bench, idle, lock);
       } else {
@@ -109,18 +114,16 @@ class Pipeline {
       timer.reset();
       lock.lock();
     }
-    timer.emplace(stats_[thread], Stage::aggregate);
     arrivals_.emplace(number, std::move(arrival));
-    deliver();
   }
 
   ChunkSource::Taken take(Workbench& bench, bool may_wait, Arrival& arrival) {
     try {
       const bool stopping = stop_.requested();
-      if (stopping && !drain_until_)
-        drain_until_ = Clock::now() + (source_.progress() ? Clock::duration() : drain_time);
-      if (stopping && Clock::now() >= drain_until_) return ChunkSource::Taken::end;
+      const bool is_file = source_.progress().has_value();  // What is left of a file is not lost.
+      if (stopping && (is_file || blocks_after_stop_ == most_blocks_after_stop)) return ChunkSource::Taken::end;
       const ChunkSource::Taken taken = source_.take(bench, may_wait && !stopping);
+      blocks_after_stop_ += stopping && taken == ChunkSource::Taken::block ? 1 : 0;
       arrival.is_end = taken == ChunkSource::Taken::end;
       arrival.progress = source_.progress();
       return stopping && may_wait && taken == ChunkSource::Taken::nothing_yet ? ChunkSource::Taken::end : taken;
@@ -132,21 +135,19 @@ class Pipeline {
     }
   }
 
-  void deliver() {
-    while (!closed_ && !arrivals_.empty() && arrivals_.begin()->first == delivered_) {
-      Arrival arrival = std::move(arrivals_.extract(arrivals_.begin()).mapped());
-      ++delivered_;
-      closed_ = !arrival.chunk;
-      try {
-        if (arrival.error) std::rethrow_exception(arrival.error);
-        if (arrival.chunk) consumer_.consume(std::move(arrival.chunk), arrival.progress);
-        if (arrival.is_end) consumer_.input_ended();
-        if (paused_ && taken_ == delivered_) consumer_.input_paused();
-        complete_ = arrival.is_end;
-      } catch (...) {
-        input_error_ = std::current_exception();
-        closed_ = true;
-      }
+  void deliver(unsigned thread) {
+    const StageTimer timer(stats_[thread], Stage::aggregate);
+    Arrival arrival = std::move(arrivals_.extract(delivered_++).mapped());
+    closed_ = !arrival.chunk;
+    try {
+      if (arrival.error) std::rethrow_exception(arrival.error);
+      if (arrival.chunk) consumer_.consume(std::move(arrival.chunk), arrival.progress);
+      if (arrival.is_end) consumer_.input_ended();
+      if (paused_ && taken_ == delivered_) consumer_.input_paused();
+      complete_ = arrival.is_end;
+    } catch (...) {
+      input_error_ = std::current_exception();
+      closed_ = true;
     }
     changed_.notify_one();
   }
@@ -162,12 +163,13 @@ class Pipeline {
   std::uint64_t taken_ = 0;
   std::uint64_t delivered_ = 0;
   std::map<std::uint64_t, Arrival> arrivals_;  // Parsed ahead of their turn.
-  bool taking_ = false;                        // One thread is at the source, and has `drain_until_` to itself.
+  bool taking_ = false;                        // One thread is at the source, and has `blocks_after_stop_` to itself.
   bool paused_ = false;                        // The source had nothing when last asked.
   bool exhausted_ = false;
   bool closed_ = false;  // The consumer gets no more input.
   bool complete_ = false;
-  std::optional<Clock::time_point> drain_until_;
+  unsigned blocks_after_stop_ = 0;
+  unsigned running_jobs_ = 0;
   std::exception_ptr input_error_;
   std::exception_ptr job_error_;
 };

@@ -25,6 +25,9 @@ class ChunkConsumer {
   // In the order of the input. `progress` is the share of it that has been read, if that is known.
   virtual void consume(std::shared_ptr<Chunk> chunk, std::optional<double> progress) = 0;
 
+  // While this holds, it gets more input only once all its jobs are done.
+  [[nodiscard]] virtual bool is_crowded() const { return false; }
+
   virtual void input_paused() {}
   virtual void input_ended() {}
 

@@ -92,7 +92,8 @@ class Run {
     const Resources& resources = options_.resources;
     Backends backends(prepared_.kb().partition(), backend_, resources.memory_bytes, resources.threads,
                       [&](const std::string& news) { log_.note(news); });
-    const Execution execution{prepared_.query(), prepared_.kb_counts(), options_.query.optimize, backends, *formatter_};
+    const Execution execution{prepared_.query(), prepared_.kb_counts(), options_.query.optimize,
+                              backends,          *formatter_,           resources.memory_bytes};
     lower(make_plan(execution.query, {execution.kb_counts, {}}, execution.optimize),
           execution.query);  // Its limits show now.
     const StreamOptions& input = options_.stream;

@@ -42,8 +42,7 @@ ChunkConsumer::Job StreamOperator::next_job(bool now) {
   if (!windows.has_closed_window()) return {};
   const Clock::time_point closed = closed_since_.value_or(Clock::now());
   closed_since_ = closed;
-  const bool short_of_memory = held().used() > held().limit() / (workers_.size() + 2);
-  if (!now && !short_of_memory && !windows.has_full_batch(limits_)) return {};
+  if (!now && !windows.has_full_batch(limits_)) return {};
   Job job = [this, batch = windows.take(limits_), number = batches_++, closed](unsigned thread) {
     run(workers_[thread], batch, number, closed);
   };

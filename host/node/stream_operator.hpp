@@ -18,6 +18,7 @@ class StreamOperator final : public EventReader {
                  BatchLimits limits, Budget& held, std::function<void(const Output&)> write, Log& log, Stats& stats,
                  std::span<Stats> thread_stats);
 
+  [[nodiscard]] bool is_crowded() const override { return held().used() > held().limit() / 2; }
   void input_paused() override;
   void input_ended() override;
   Job next_job(bool now) override;

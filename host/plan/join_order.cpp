@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t most_starts_tried = 32;
 constexpr std::size_t most_joins_foreseen = 32;
-constexpr double most_rows = 1e30;
+constexpr double highest_estimate = 1e30;
 
 // The smaller of two sets of terms is taken to lie within the larger.
 double matches_per_row(const Forecast& table, const Candidate& candidate, const PatternCounts& counts, bool in_kb) {
@@ -49,7 +49,7 @@ double Forecast::fan_out(const Candidate& candidate) const {
 }
 
 void Forecast::join(const Candidate& candidate) {
-  rows = std::min(rows * fan_out(candidate), most_rows);
+  rows = std::min(rows * fan_out(candidate), highest_estimate);
   const PatternCounts window = candidate.window.value_or(PatternCounts{});
   const PatternCounts kb = candidate.kb.value_or(PatternCounts{});
   for (unsigned position = 0; position < 3; ++position) {

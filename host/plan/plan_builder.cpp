@@ -32,6 +32,7 @@ Relation PlanBuilder::join(Relation input, const Candidate& pattern) {
   with.certain.insert(*uncertain);
   with = probe(std::move(with), pattern);
   Relation without = filter(input, Formula::of(Opcode::logical_not, {is_bound}), "!BOUND(" + name_of(*uncertain) + ")");
+  without.possible.erase(*uncertain);
   without.forecast.domains.erase(*uncertain);
   without.forecast.rows = 0;
   return unite({with, join(std::move(without), pattern)});
@@ -60,6 +61,7 @@ Relation PlanBuilder::probe(Relation input, const Candidate& pattern) {
   for (const std::optional<Var> variable : pattern.variables) {
     if (variable) input.certain.insert(*variable);
   }
+  input.possible.insert(input.certain.begin(), input.certain.end());
   input.forecast.join(pattern);
   return add(std::move(input), {probe});
 }
@@ -77,6 +79,7 @@ Relation PlanBuilder::unite(const std::vector<Relation>& inputs) {
   for (const Relation& input : inputs) {
     both.inputs.push_back(input.table);
     std::erase_if(result.certain, [&](Var variable) { return !input.certain.contains(variable); });
+    result.possible.insert(input.possible.begin(), input.possible.end());
     result.forecast.domains.insert(input.forecast.domains.begin(), input.forecast.domains.end());
     result.forecast.rows += input.forecast.rows;
   }
@@ -95,12 +98,16 @@ Relation PlanBuilder::unmatched(Relation input, const Relation& matches, Var ori
 }
 
 Relation PlanBuilder::extend(Relation input, Var variable, Formula value, std::string note) {
+  input.possible.insert(variable);
   input.forecast.domains.try_emplace(variable, Forecast::Domain{input.forecast.rows});
   plan::Operation operation{.kind = plan::Extend{input.table, variable, std::move(value)}, .note = std::move(note)};
   return add(std::move(input), std::move(operation));
 }
 
 Relation PlanBuilder::project(Relation input, std::vector<Var> variables) {
+  const auto is_dropped = [&](Var variable) { return std::ranges::find(variables, variable) == variables.end(); };
+  std::erase_if(input.certain, is_dropped);
+  std::erase_if(input.possible, is_dropped);
   std::string note;
   for (const Var variable : variables) note += (note.empty() ? "" : " ") + name_of(variable);
   plan::Operation operation{.kind = plan::Project{input.table, std::move(variables)}, .note = std::move(note)};
@@ -115,6 +122,7 @@ Relation PlanBuilder::distinct(Relation input) {
 Relation PlanBuilder::group(Relation input, std::vector<Var> keys, std::vector<plan::Group::Aggregate> aggregates,
                             std::string note) {
   Relation result;
+  result.possible.insert(keys.begin(), keys.end());
   std::vector<Var> columns = keys;
   for (const Var key : keys) {
     result.forecast.rows *=
@@ -122,7 +130,7 @@ Relation PlanBuilder::group(Relation input, std::vector<Var> keys, std::vector<p
   }
   if (!keys.empty()) result.forecast.rows = std::min(result.forecast.rows, input.forecast.rows);
   for (const plan::Group::Aggregate& aggregate : aggregates) {
-    result.forecast.domains.try_emplace(aggregate.result);
+    result.possible.insert(aggregate.result);
     for (const Var variable : aggregate.identity) {
       if (std::ranges::find(columns, variable) == columns.end()) columns.push_back(variable);
     }

@@ -12,9 +12,10 @@ namespace millrace {
 struct Relation {
   TableNumber table = 0;
   VarSet certain;
-  Forecast forecast;
+  VarSet possible;
+  Forecast forecast;  // It guides the order of joins, and nothing else.
 
-  [[nodiscard]] bool may_bind(Var variable) const { return forecast.domains.contains(variable); }
+  [[nodiscard]] bool may_bind(Var variable) const { return possible.contains(variable); }
 };
 
 class PlanBuilder {

@@ -241,7 +241,7 @@ class Planner {
       const auto is_private = [&](std::optional<Var> variable) {
         return variable && block.private_variables.contains(*variable);
       };
-      return (connected(block) || (block.reads_window && table.forecast.domains.empty())) &&
+      return (connected(block) || (block.reads_window && table.possible.empty())) &&
              std::ranges::any_of(parts.triples, [&](const Candidate& triple) {
                return std::ranges::any_of(triple.variables, is_private);
              });

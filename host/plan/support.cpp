@@ -60,10 +60,6 @@ class SupportCheck {
 
   // `projecting` holds above the query's own SELECT; any other belongs to a subquery.
   void check(const Pattern& pattern, bool projecting) const {
-    if (is_one_of<Project, Distinct, Reduced, algebra::Slice>(pattern) && !projecting &&
-        &pattern != query_.pattern.get()) {
-      refuse(pattern.range, "a subquery");
-    }
     if (is_one_of<Project, Distinct, Reduced>(pattern) && !projecting) refuse(pattern.range, "a subquery");
     if (is_one_of<Path, Graph, Minus, Service, Values, OrderBy, algebra::Slice>(pattern))
       refuse(pattern.range, name_of(pattern));

@@ -1,7 +1,7 @@
 // Stepped time windows. Window k closes at origin + k * step; only those that hold an event are ever visited.
 #include <algorithm>
-#include <deque>
 #include <limits>
+#include <map>
 
 #include "host/window/cutter.hpp"
 #include "kernels/values/date_time.hpp"
@@ -27,67 +27,78 @@ class TimeCutter final : public Cutter {
   }
 
   void add(Event event) override {
-    Held held{first_closing_from(event.time + near_), first_closing_from(event.time + far_), std::move(event)};
-    if (held.first == held.last) return;  // It falls between two windows.
-    held_triples_ += held.event.size;
-    if (held_.empty() || held_.back().event.time <= held.event.time) {
-      held_.push_back(std::move(held));
-      return;
-    }
-    const auto place =
-        std::ranges::upper_bound(held_, held.event.time, {}, [](const Held& other) { return other.event.time; });
-    held_.insert(place, std::move(held));
+    const Span span{first_closing_from(event.time + near_), first_closing_from(event.time + far_)};
+    if (span.first == span.last) return;  // It falls between two windows.
+    Held& held = held_.try_emplace(held_.end(), span)->second;
+    held.triples += event.size;
+    held_triples_ += event.size;
+    held.events.push_back(std::move(event));
   }
 
   void advance(Timestamp watermark) override { closed_end_ = first_closing_from(watermark); }
   void finish() override { closed_end_ = std::numeric_limits<std::int64_t>::max(); }
 
-  [[nodiscard]] bool has_closed_window() const override {
-    return !held_.empty() && std::max(next_, held_.front().first) < closed_end_;
-  }
+  [[nodiscard]] bool has_closed_window() const override { return !held_.empty() && start() < closed_end_; }
 
   [[nodiscard]] bool has_full_batch(const BatchLimits& limits) const override {
     return has_closed_window() && held_triples_ > most_triples(limits);
   }
 
   WindowBatch take(const BatchLimits& limits) override {
-    const std::int64_t start = std::max(next_, held_.front().first);
-    const std::int64_t end = end_of_batch(start, limits);
+    const std::int64_t begin = start();
+    const std::int64_t end = end_of_batch(begin, limits);
     WindowBatch batch{.overlap = static_cast<std::uint64_t>((far_ - near_ + step_ - Duration(1)) / step_)};
-    std::int64_t covered = start;
-    for (const Held& held : held_) {
-      if (held.first >= end) break;
-      const std::int64_t first = std::max(held.first, start);
-      const std::int64_t last = std::min(held.last, end);
-      for (covered = std::max(covered, first); covered < last; ++covered)
-        batch.evaluations.push_back({Timestamp(origin_ + (step_ * covered))});
-      const auto size = static_cast<std::uint32_t>(batch.evaluations.size());
-      add_member(batch, held.event, size - static_cast<std::uint32_t>(last - first), size);
-    }
-    next_ = covered;
-    for (; !held_.empty() && held_.front().last <= next_; held_.pop_front()) held_triples_ -= held_.front().event.size;
+    next_ = begin;
     carried_triples_ = 0;
-    for (auto held = held_.begin(); held != held_.end() && held->first < next_; ++held)
-      carried_triples_ += held->event.size;
+    for (auto entry = held_.begin(); entry != held_.end() && entry->first.first < end;) {
+      const auto& [span, held] = *entry;
+      const std::int64_t first = std::max(span.first, begin);
+      const std::int64_t last = std::min(span.last, end);
+      for (next_ = std::max(next_, first); next_ < last; ++next_)
+        batch.evaluations.push_back({Timestamp(origin_ + (step_ * next_))});
+      const auto size = static_cast<std::uint32_t>(batch.evaluations.size());
+      for (const Event& event : held.events)
+        add_member(batch, event, size - static_cast<std::uint32_t>(last - first), size);
+      if (span.last > end) {
+        carried_triples_ += held.triples;
+        ++entry;
+      } else {
+        held_triples_ -= held.triples;
+        entry = held_.erase(entry);
+      }
+    }
     return batch;
   }
 
   [[nodiscard]] Open open() const override {
-    if (held_.empty()) return {};
-    Open open{0, held_.size(), held_.front().event.time, held_.back().event.time};
+    Open open{.from = Timestamp::max(), .to = Timestamp::min()};
     std::int64_t covered = next_;
-    for (const Held& held : held_)
-      open.windows += static_cast<std::uint64_t>(held.last - std::max(std::exchange(covered, held.last), held.first));
+    for (const auto& [span, held] : held_) {
+      open.windows += static_cast<std::uint64_t>(span.last - std::max(std::exchange(covered, span.last), span.first));
+      open.events += held.events.size();
+      for (const Event& event : held.events) {
+        open.from = std::min(open.from, event.time);
+        open.to = std::max(open.to, event.time);
+      }
+    }
     return open;
   }
 
  private:
-  // An event, and the windows [first, last) that hold it. Both grow with its time.
-  struct Held {
+  // The windows [first, last). Both ends grow with an event's time.
+  struct Span {
     std::int64_t first;
     std::int64_t last;
-    Event event;
+    auto operator<=>(const Span&) const = default;
   };
+
+  // The events that are in the same windows, in no order.
+  struct Held {
+    std::vector<Event> events;
+    std::uint64_t triples = 0;
+  };
+
+  [[nodiscard]] std::int64_t start() const { return std::max(next_, held_.begin()->first.first); }
 
   // The first window whose closing time is not before `time`.
   [[nodiscard]] std::int64_t first_closing_from(Timestamp time) const {
@@ -99,20 +110,22 @@ class TimeCutter final : public Cutter {
     return std::max({limits.triples, carried_triples_ * 2, std::min(carried_triples_ * 4, ample_triples)});
   }
 
-  [[nodiscard]] std::int64_t end_of_batch(std::int64_t start, const BatchLimits& limits) const {
+  [[nodiscard]] std::int64_t end_of_batch(std::int64_t begin, const BatchLimits& limits) const {
     std::uint64_t triples = 0;
     std::int64_t room = limits.evaluations;
-    std::int64_t covered = start;
-    for (const Held& held : held_) {
-      triples += held.event.size;
-      if (held.first >= closed_end_ || (triples > most_triples(limits) && held.first > start))
-        return std::min(held.first, closed_end_);
-      covered = std::max(covered, held.first);
-      if (held.last - covered >= room) return std::min(covered + room, closed_end_);
-      room -= held.last - covered;
-      covered = held.last;
+    std::int64_t covered = begin;
+    std::int64_t end = closed_end_;
+    for (auto entry = held_.begin(); entry != held_.end() && entry->first.first < end; ++entry) {
+      const auto& [span, held] = *entry;
+      triples += held.triples;
+      if (triples > most_triples(limits)) return std::max(span.first, begin + 1);
+      covered = std::max(covered, span.first);
+      const std::int64_t added = std::min(span.last - covered, room);
+      covered += added;
+      room -= added;
+      if (room == 0) end = std::min(end, covered);
     }
-    return std::min(covered, closed_end_);
+    return std::min(end, covered);
   }
 
   Duration far_;
@@ -120,7 +133,7 @@ class TimeCutter final : public Cutter {
   Duration step_;
   Duration origin_;
   Duration shift_;
-  std::deque<Held> held_;  // By time.
+  std::map<Span, Held> held_;
   std::uint64_t held_triples_ = 0;
   std::uint64_t carried_triples_ = 0;                                   // Of the held events that have been in a batch.
   std::int64_t next_ = std::numeric_limits<std::int64_t>::min();        // The first window that was not taken.

@@ -234,11 +234,12 @@ Fault EventAssembler::placed_fault(const Event& event, const Piece& piece) const
 }
 
 std::optional<Timestamp> EventAssembler::time_of_open_event() const {
-  if (!open_ || in_any_order()) return std::nullopt;
+  // Results must not depend on where a pipe pauses. So this is not for an event that may yet be skipped, nor for a
+  // timestamp that a better one may yet replace.
+  if (!open_ || in_any_order() || !options_.stop_at_fault) return std::nullopt;
   const Verdict verdict = judge(*open_);
-  // A timestamp that a better one may yet replace proves nothing.
   const auto best = options_.time_property.empty() ? Stamp::Source::generated_at_time : Stamp::Source::time_property;
-  if (verdict.fault || (verdict.stamp->source != best && open_->size > 0)) return std::nullopt;
+  if (verdict.fault || verdict.stamp->source != best) return std::nullopt;
   return verdict.stamp->parsed.time;
 }
 

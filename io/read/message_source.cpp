@@ -74,7 +74,7 @@ class MessageSource final : public ChunkSource {
     bench.messages.push_back({bench.text.size(), received_, scope_for(message.text), refused ? message.size : 0});
   }
 
-  // The first named scope is the main one, so that replaying a file gives the very labels that reading it does.
+  // The first named scope is the main one, so that the labels in a replayed file stay as they are.
   BlankScope scope_for(std::string_view text) {
     BlankScope scope{.document = fmt::format("m{}", received_)};
     if (options_.shared_blank_nodes) return scope;

@@ -104,7 +104,7 @@ class Producer final : public Sender {
 
   bool send(std::string_view text) override {
     zmq::message_t message(text);
-    if (sent_ % 256 == 0) check_connection();
+    check_connection();
     while (!try_send(socket_, message)) {
       const bool writable = socket_.wait(ZMQ_POLLOUT, 2s);
       check_connection();
@@ -116,16 +116,19 @@ class Producer final : public Sender {
     return true;
   }
 
-  void close() override { socket_.drain_and_close(); }
+  void close() override {
+    if (!socket_.drain_and_close()) fail();
+  }
 
  private:
   // What was on its way is gone, and to go on with the next node would hide that.
   void check_connection() {
     socket_.peers();
-    if (socket_.peers_lost() > 0 && sent_ > 0) {
-      throw IoError(
-          fmt::format("the node at {} went away after at most {} messages", socket_.endpoint().address, sent_));
-    }
+    if (socket_.peers_lost() > 0 && sent_ > 0) fail();
+  }
+
+  [[noreturn]] void fail() const {
+    throw IoError(fmt::format("the node at {} went away after at most {} messages", socket_.endpoint().address, sent_));
   }
 
   ZeroMqSocket socket_;

@@ -42,11 +42,17 @@ void check_path_is_free(const std::string& path) {
   if (taken) throw IoError(fmt::format("cannot listen on ipc://{}: Address already in use", path));
 }
 
-// Until the peer has read, or for TCP acknowledged, all that is queued, or has gone.
-void wait_until_taken(int connection) {
+// Waits until the peer has read, or for TCP acknowledged, all that is queued. Returns false if it goes before that.
+bool wait_until_taken(int connection) {
   pollfd gone{connection, POLLRDHUP, 0};
-  for (int unsent = 0; ioctl(connection, TIOCOUTQ, &unsent) == 0 && unsent > 0 && poll(&gone, 1, 1) <= 0;) {
+  const auto has_unsent = [&] {
+    int unsent = 0;
+    return ioctl(connection, TIOCOUTQ, &unsent) == 0 && unsent > 0;
+  };
+  while (has_unsent()) {
+    if (poll(&gone, 1, 1) > 0) return !has_unsent();
   }
+  return true;
 }
 
 }  // namespace
@@ -105,7 +111,7 @@ std::size_t ZeroMqSocket::peers() {
 
 // A ZeroMQ receiver whose queue is full drops what it has not read once an ipc connection hangs up. So each
 // connection is held open, by a second descriptor, until its peer has read it all.
-void ZeroMqSocket::drain_and_close() {
+bool ZeroMqSocket::drain_and_close() {
   const bool anyone = peers() > 0;
   std::vector<int> held;
   held.reserve(connections_.size());
@@ -116,10 +122,12 @@ void ZeroMqSocket::drain_and_close() {
   socket_.set(zmq::sockopt::linger, anyone ? -1 : 0);
   socket_.close();
   context_.close();
+  bool taken = true;
   for (const int connection : held) {
-    wait_until_taken(connection);
+    taken = wait_until_taken(connection) && taken;
     ::close(connection);
   }
+  return taken;
 }
 
 void ZeroMqSocket::fail(const char* doing, const zmq::error_t& error) const {

@@ -27,8 +27,9 @@ class ZeroMqSocket {
   std::size_t peers();
   [[nodiscard]] std::uint64_t peers_lost() const { return peers_lost_; }
 
-  // Waits until the peers that are still there have taken everything that was sent.
-  void drain_and_close();
+  // Waits until the peers that are still there have taken everything that was sent. Returns false if one is seen to go
+  // before that; what it had taken but not yet used cannot be told.
+  bool drain_and_close();
 
   // Runs `action`, and turns what ZeroMQ throws into an IoError that names the address.
   template <class Action>

@@ -23,6 +23,10 @@ struct Members {
   }
 };
 
+HOST_DEVICE inline bool outranks(const BatchTerms& terms, const Value& value, const Value& leader, int direction) {
+  return !leader.is_error() && (value.is_error() || rank_terms(terms, value, leader) * direction > 0);
+}
+
 // Its functions are public only because nvcc wants that of functions that hold a kernel.
 template <class Exec>
 class Grouper {
@@ -159,14 +163,14 @@ class Grouper {
     });
   }
 
-  // MIN for a direction of -1, MAX for 1. An error ranks lowest, as in ORDER BY (SPARQL, 18.5.1.5).
+  // MIN for a direction of -1, MAX for 1. As in a sum, one error makes the result an error.
   void extreme(const Members& members, const Value* values, int direction, const Target& target) {
     const Buffer<Row> buffer = zeroed<Row>(exec_, cells_);
     Row* const leaders = buffer.data();  // Row numbers plus one.
     const BatchTerms terms = computed_.terms();
     exec_.for_each_pair(members.rows.extent, members, [=] HOST_DEVICE(Row row, Row cell) {
       Row leader = leaders[cell];
-      while (leader == 0 || rank_terms(terms, values[row], values[leader - 1]) * direction > 0) {
+      while (leader == 0 || outranks(terms, values[row], values[leader - 1], direction)) {
         const Row found = compare_and_swap(&leaders[cell], leader, row + 1);
         if (found == leader) break;
         leader = found;

@@ -28,6 +28,21 @@ class BigUint {
     if (carry != 0) limbs_[size_++] = static_cast<std::uint32_t>(carry);
   }
 
+  // Returns the remainder.
+  HOST_DEVICE OUT_OF_LINE std::uint32_t divide(std::uint32_t divisor) {
+    std::uint64_t rest = 0;
+    for (unsigned i = size_; i-- > 0; rest %= divisor) {
+      rest = rest << 32U | limbs_[i];
+      limbs_[i] = static_cast<std::uint32_t>(rest / divisor);
+    }
+    if (size_ > 0 && limbs_[size_ - 1] == 0) --size_;
+    return static_cast<std::uint32_t>(rest);
+  }
+
+  [[nodiscard]] HOST_DEVICE Uint128 low_bits() const {
+    return Uint128{limb(3) << 32U | limb(2)} << 64U | limb(1) << 32U | limb(0);
+  }
+
   // Both scalings do nothing for a power below one.
   HOST_DEVICE OUT_OF_LINE void scale_by_ten(int power) {
     for (; power >= 9; power -= 9) multiply_add(1'000'000'000);

@@ -1,9 +1,11 @@
 // xsd:integer and xsd:decimal, exactly: up to 38 digits, of which up to 38 follow the point.
 //
-// A result that does not fit is an error, never a rounded or wrapped number. Only division rounds.
+// A result whose whole part does not fit is an error, never a wrapped number. A fraction that does not fit, as when
+// two quotients are multiplied, is rounded half to even (XPath Functions, 4.2).
 #pragma once
 
 #include "kernels/portable.hpp"
+#include "kernels/values/big_uint.hpp"
 #include "kernels/values/bytes.hpp"
 
 namespace millrace {
@@ -105,23 +107,51 @@ HOST_DEVICE inline int compare(Decimal a, Decimal b) {
   return sign * three_way(left, right);
 }
 
-HOST_DEVICE inline bool add(Decimal a, Decimal b, Decimal& sum) {
-  Uint128 left = magnitude_of(a.digits);
-  Uint128 right = magnitude_of(b.digits);
-  if (!append_zeros(left, b.scale - a.scale) || !append_zeros(right, a.scale - b.scale)) return false;
-  Uint128 magnitude = left + right;
-  if ((a.digits < 0) != (b.digits < 0)) magnitude = greater(left, right) - lesser(left, right);
-  if (!fits_decimal(magnitude)) return false;
-  sum = trimmed({with_sign(magnitude, (left > right ? a : b).digits < 0), greater(a.scale, b.scale)});
-  return true;
+// Holds any sum or product of two decimals.
+using WideDigits = BigUint<9>;
+
+// The decimal nearest to digits / 10^scale.
+HOST_DEVICE OUT_OF_LINE inline bool narrow(WideDigits& digits, int scale, bool negative, Decimal& number) {
+  unsigned dropped = 0;
+  bool more_dropped = false;
+  for (; scale > decimal_digits || digits.bits() > 128 || !fits_decimal(digits.low_bits()); --scale) {
+    if (scale == 0) return false;
+    more_dropped = more_dropped || dropped != 0;
+    dropped = digits.divide(10);
+  }
+  Uint128 magnitude = digits.low_bits();
+  if (dropped > 5 || (dropped == 5 && (more_dropped || (magnitude & 1U) != 0))) ++magnitude;
+  number = trimmed({with_sign(magnitude, negative), scale});
+  return fits_decimal(magnitude_of(number.digits));
 }
 
-HOST_DEVICE inline bool multiply(Decimal a, Decimal b, Decimal& product) {
-  const Uint128 left = magnitude_of(a.digits);
-  const Uint128 right = magnitude_of(b.digits);
-  if (bit_length(left) + bit_length(right) > 128 || !fits_decimal(left * right)) return false;
-  product = trimmed({with_sign(left * right, (a.digits < 0) != (b.digits < 0)), a.scale + b.scale});
-  return product.scale <= decimal_digits;
+HOST_DEVICE OUT_OF_LINE inline bool add(Decimal a, Decimal b, Decimal& sum) {
+  WideDigits left(magnitude_of(a.digits));
+  WideDigits right(magnitude_of(b.digits));
+  left.scale_by_ten(b.scale - a.scale);
+  right.scale_by_ten(a.scale - b.scale);
+  const int scale = greater(a.scale, b.scale);
+  if ((a.digits < 0) == (b.digits < 0)) {
+    left.add(right);
+  } else if (!left.try_subtract(right)) {
+    right.try_subtract(left);
+    return narrow(right, scale, b.digits < 0, sum);
+  }
+  return narrow(left, scale, a.digits < 0, sum);
+}
+
+HOST_DEVICE OUT_OF_LINE inline bool multiply(Decimal a, Decimal b, Decimal& product) {
+  WideDigits total(0);
+  const Uint128 factor = magnitude_of(b.digits);
+  for (int shift = (bit_length(factor) - 1) / 32 * 32; shift >= 0; shift -= 32) {
+    total.scale_by_two(32);
+    const auto limb = static_cast<std::uint32_t>(factor >> shift);
+    if (limb == 0) continue;
+    WideDigits part(magnitude_of(a.digits));
+    part.multiply_add(limb);
+    total.add(part);
+  }
+  return narrow(total, a.scale + b.scale, (a.digits < 0) != (b.digits < 0), product);
 }
 
 // Rounds half to even, keeping 18 places and at least 18 significant digits as far as they fit.

@@ -1,7 +1,7 @@
 // A sum that many threads add to, and whose result does not depend on their order.
 //
-// It takes two passes. The first finds the type of the sum and its unit: the finest decimal place, or, for floating
-// point, 2^-125 of the largest term. The second adds whole units as integers.
+// It takes two passes. The first finds the type of the sum and its unit: the finest decimal place that leaves every
+// term within 38 digits, or, for floating point, 2^-125 of the largest term. The second adds whole units as integers.
 #pragma once
 
 #include "kernels/values/value.hpp"
@@ -16,6 +16,7 @@ class Sum {
     if (!value.is_numeric()) return;
     atomic_max(&kind_, static_cast<std::uint32_t>(value.kind));
     atomic_max(&scale_, value.scale);
+    atomic_max(&whole_digits_, whole_digits(value));
     atomic_max(&biased_top_, static_cast<std::uint32_t>(top_bit(value) + bias));
   }
 
@@ -23,7 +24,8 @@ class Sum {
     if (flags_ != 0) return;
     Uint128 units = magnitude_of(value.exact);
     if (is_exact()) {
-      if (!append_zeros(units, static_cast<int>(scale_) - value.scale)) atomic_or(&overflowed_, 1);
+      append_zeros(units, unit_scale() - value.scale);
+      for (int scale = value.scale; scale > unit_scale(); --scale) pop_digit(units);
     } else {
       const Binary binary = to_binary(value.floating(kind() == ValueKind::single_float));
       const int shift = binary.exponent - unit_exponent();
@@ -40,7 +42,7 @@ class Sum {
 
   // The sum of nothing is the integer 0.
   [[nodiscard]] HOST_DEVICE OUT_OF_LINE Value total() const {
-    if ((flags_ & has_error) != 0 || overflowed_ != 0) return {};
+    if ((flags_ & has_error) != 0) return {};
     if (flags_ == has_infinity) return Value::of(infinity(), kind());
     if (flags_ == has_negative_infinity) return Value::of(-infinity(), kind());
     if (flags_ != 0) return Value::of(not_a_number(), kind());
@@ -53,12 +55,15 @@ class Sum {
     const Uint128 high = magnitude_of(upper) - (negative && low != 0 ? 1 : 0);
     if (negative) low = 0 - low;
 
+    if (is_exact()) {
+      WideDigits digits(high);
+      digits.scale_by_two(64);
+      digits.add(WideDigits(low));
+      Decimal number;
+      return narrow(digits, unit_scale(), negative, number) ? Value::of(number, kind()) : Value{};
+    }
     const bool wide = high >> 64U != 0;
     const Uint128 size = wide ? high : high << 64U | low;
-    if (is_exact()) {
-      if (wide || !fits_decimal(size)) return {};
-      return Value::of(trimmed({with_sign(size, negative), static_cast<int>(scale_)}), kind());
-    }
     const double rounded =
         round_binary(size, unit_exponent() + (wide ? 64 : 0), wide && low != 0, kind() == ValueKind::single_float);
     return Value::of(negative ? -rounded : rounded, kind());
@@ -78,6 +83,12 @@ class Sum {
     return value.inexact < 0 ? has_negative_infinity : has_infinity;
   }
 
+  HOST_DEVICE static std::uint32_t whole_digits(const Value& value) {
+    int digits = 0;
+    for (Uint128 power = 1; power <= magnitude_of(value.exact); power *= 10) ++digits;
+    return static_cast<std::uint32_t>(greater(0, digits - value.scale));
+  }
+
   // The number's size is at most 2 to this power.
   HOST_DEVICE static int top_bit(const Value& value) {
     if (value.is_exact()) return value.exact == 0 ? -bias : bit_length(magnitude_of(value.exact)) - (3 * value.scale);
@@ -89,12 +100,15 @@ class Sum {
     return greater(static_cast<ValueKind>(kind_), ValueKind::integer);
   }
   [[nodiscard]] HOST_DEVICE bool is_exact() const { return kind() <= ValueKind::decimal; }
+  [[nodiscard]] HOST_DEVICE int unit_scale() const {
+    return static_cast<int>(lesser<std::uint32_t>(scale_, decimal_digits - whole_digits_));
+  }
   [[nodiscard]] HOST_DEVICE int unit_exponent() const { return static_cast<int>(biased_top_) - bias - 125; }
   [[nodiscard]] HOST_DEVICE Int128 limb(unsigned i) const { return static_cast<std::int64_t>(limbs_[i]); }
 
   Array<Count, 4> limbs_;
   std::uint32_t flags_;
-  std::uint32_t overflowed_;
+  std::uint32_t whole_digits_;
   std::uint32_t kind_;
   std::uint32_t scale_;
   std::uint32_t biased_top_;

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import time
 
 import pytest
@@ -298,3 +299,30 @@ def test_a_live_run_writes_the_bytes_of_its_replay(millrace, serve, workload):
     sensors = workload("sensors", 2500)
     live = serve(["".join(lines) for lines in sensors.events()], QUERIES / "sensors-rooms.rq", "--kb", sensors.kb)
     assert_same_bytes(millrace.run(*sensors.job("sensors-rooms")).out, live.out)
+
+
+def test_a_signal_finishes_what_was_received_however_slow_the_sink(millrace, network, values_query):
+    source = network.endpoint("tcp")
+    with millrace.start_node(values_query, "--stream", source, "--threads", 1, stdout=subprocess.PIPE) as node:
+        producer = network.open(zmq.PUSH, immediate=1)
+        producer.connect(source)
+        send(producer, *(event(10 * n + 1, f'"{"x" * 20_000}"') for n in range(200)))
+        time.sleep(1)  # The node is now held up by the pipe, with the rest in its queue.
+        node.process.terminate()
+        lines = []
+        for line in node.process.stdout:
+            lines.append(line)
+            time.sleep(0.01)
+        assert node.process.wait(TIMEOUT) == 0
+    assert len(lines) == 199  # The last window was still open.
+
+
+def test_produce_fails_when_its_node_goes_away(millrace, network, write):
+    endpoint = network.endpoint("tcp")
+    receiver = network.open(zmq.PULL)
+    receiver.bind(endpoint)
+    with millrace.start("produce", write("s.nq", events(1, 3, 5)), "--to", endpoint, "--speed", 1) as producer:
+        receiver.recv()
+        receiver.close(linger=0)
+        assert producer.process.wait(TIMEOUT) == 1
+        assert "went away" in producer.err

@@ -1,6 +1,10 @@
 """What is counted, kept and said about time. The answers themselves are the business of tests/cases/time."""
 
+import random
 import subprocess
+import time
+
+import pytest
 
 from support.readings import EX, GENERATED_AT, XSD, event, events, quad, stamp, windows
 
@@ -53,3 +57,33 @@ def test_a_result_leaves_while_the_pipe_is_open(millrace, values_query):
 def test_an_empty_stream_gives_nothing(millrace, values_query, write):
     outcome = millrace.run(values_query, "--stream", write("s.nq", ""))
     assert (outcome.out, outcome.stats["events"]) == (b"", 0)
+
+
+OWN_TIME = f'<{EX}event/a> <{EX}at> "2024-01-01T00:00:02Z" .\n'
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "options", "expected"),
+    [
+        (stamp("a", 61), OWN_TIME + quad("a", '"2"'), ("--time-property", f"{EX}at"), {10: [2]}),
+        (stamp("a", 61), quad("a", "broken") + event(3), ("--on-error", "skip"), {10: [3]}),
+    ],
+    ids=["a better timestamp follows", "the event turns out to be broken"],
+)
+def test_a_pause_in_a_pipe_changes_no_result(millrace, values_query, before, after, options, expected):
+    options = ("--stream", "-", "--stream-format", "nquads", *options)
+    with millrace.start_node(values_query, *options, stdin=subprocess.PIPE) as node:
+        node.process.stdin.write(before.encode())
+        node.process.stdin.flush()
+        time.sleep(0.5)
+        node.process.stdin.write(after.encode())
+        node.process.stdin.close()
+        assert windows(node.finish().out) == expected
+
+
+def test_events_may_come_in_any_order_inside_an_open_window(millrace, values_query, write):
+    numbers = random.Random(1).sample(range(3000), 3000)
+    stream = write("s.nq", "".join(event(1 + n / 1000, f'"{n}"', name=n) for n in numbers))
+    outcome = millrace.run(values_query, "--stream", stream)
+    assert windows(outcome.out) == {10: sorted(numbers)}
+    assert outcome.stats["late"] == 0
