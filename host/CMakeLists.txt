@@ -11,6 +11,7 @@ add_library(millrace_host STATIC
   node/clients.cpp
   node/event_reader.cpp
   node/explain.cpp
+  node/file_guard.cpp
   node/options.cpp
   node/pipeline.cpp
   node/prepared_query.cpp
@@ -31,7 +32,7 @@ add_library(millrace_host STATIC
   window/triple_cutter.cpp)
 target_link_libraries(millrace_host PUBLIC millrace_query millrace_io)
 
-add_executable(millrace cli/command_line.cpp cli/consistency.cpp cli/console.cpp cli/main.cpp cli/values.cpp)
+add_executable(millrace cli/command_line.cpp cli/console.cpp cli/main.cpp cli/values.cpp)
 target_compile_definitions(millrace PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
 target_include_directories(millrace SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 target_link_libraries(millrace PRIVATE millrace_host millrace_generate)

@@ -43,7 +43,7 @@ void KnowledgeBase::add(const TermsView& terms, std::span<const Triple> triples)
 
 void KnowledgeBase::seal() {
   std::vector<Triple> triples = sorted(std::exchange(loaded_, {}), dictionary_.view().end());
-  triples.erase(std::unique(triples.begin(), triples.end()), triples.end());
+  triples.erase(std::ranges::unique(triples).begin(), triples.end());
   rows_.reset(static_cast<std::uint32_t>(triples.size()), 3);
   for (std::uint32_t position = 0; position < 3; ++position) {
     std::ranges::transform(triples, rows_.column(position), [&](const Triple& triple) { return triple[position]; });

@@ -1,12 +1,12 @@
 #include "host/cli/command_line.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <limits>
 
-#include "host/cli/consistency.hpp"
 #include "host/cli/values.hpp"
 #include "io/transport/zeromq.hpp"
 
@@ -128,8 +128,7 @@ OptionGroup add_limits(CLI::App& command, Resources& resources) {
   return group;
 }
 
-void add_run_options(CLI::App& command, RunCommand& run, bool& max_ahead_given) {
-  RunOptions& options = run.options;
+void add_run_options(CLI::App& command, RunOptions& options, bool& max_ahead_given) {
   add_query_options(command, options.query);
   OptionGroup ends(command, "Input and output");
   ends.value("--stream", "[IRI=]SOURCE", "A file, - or an endpoint to listen on: tcp://HOST:PORT, ipc://PATH",
@@ -155,7 +154,7 @@ void add_run_options(CLI::App& command, RunCommand& run, bool& max_ahead_given) 
   ends.count("--wait-for", "Hold results until N subscribers have joined", options.output.wait_for, 0);
   ends.flag("--shared-blank-nodes", "A blank node label means the same node in every message",
             options.stream.shared_blank_nodes);
-  ends.text("--stats", "FILE", "Write counts and times here at exit, as JSON", run.stats_path);
+  ends.text("--stats", "FILE", "Write counts and times here at exit, as JSON", options.stats_path);
   add_event_options(command, options.stream);
 
   AggregatorOptions& windows = options.windows;
@@ -207,6 +206,19 @@ void add_generate_options(CLI::App& command, GenerateCommand& generate) {
   group.count("--seed", "The same seed gives the same bytes (default: 1)", generate.options.seed, 0);
 }
 
+// Refuses options that do not fit together, and fills in the defaults that depend on others.
+void complete_run_options(RunOptions& options, bool max_ahead_given) {
+  const bool listens = is_endpoint(options.stream.source);
+  if (listens && options.stream.sort)
+    throw UsageError("--sort needs a stream that ends: a file or a pipe", "--lateness orders a live stream");
+  if (!listens && options.stream.producers > 0) throw UsageError("--producers needs an endpoint for --stream");
+  if (!is_endpoint(options.output.sink) && options.output.wait_for > 0)
+    throw UsageError("--wait-for needs an endpoint for --out");
+  if (options.output.sink.empty()) throw UsageError("--out needs a file, - or an endpoint");
+  if (listens && !max_ahead_given) options.windows.max_ahead = std::chrono::days(1);
+  options.output.is_terminal = options.output.sink == "-" && isatty(STDOUT_FILENO) == 1;
+}
+
 void require_endpoint(const std::string& text) {
   if (!is_endpoint(text))
     throw UsageError(fmt::format("\"{}\" is not an endpoint", text), "an endpoint is tcp://HOST:PORT or ipc://PATH");
@@ -221,7 +233,7 @@ Command parse_command_line(int count, const char* const* arguments) {
   app.require_subcommand(0, 1);
   app.footer("`millrace COMMAND --help` describes a command.");
 
-  RunCommand run;
+  RunOptions run;
   bool max_ahead_given = false;
   add_run_options(*app.add_subcommand("run", "Run a continuous query over a stream"), run, max_ahead_given);
   ProduceOptions produce;
@@ -250,12 +262,11 @@ Command parse_command_line(int count, const char* const* arguments) {
   }
 
   if (app.got_subcommand("run")) {
-    complete_run_command(run, max_ahead_given);
+    complete_run_options(run, max_ahead_given);
     return run;
   }
   if (app.got_subcommand("produce")) {
     require_endpoint(produce.endpoint);
-    check_files_differ({produce.stream.source}, {produce.stream.rejects_path});
     return produce;
   }
   if (app.got_subcommand("consume")) {

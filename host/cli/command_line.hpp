@@ -10,11 +10,6 @@
 
 namespace millrace {
 
-struct RunCommand {
-  RunOptions options;
-  std::string stats_path;
-};
-
 struct ExplainCommand {
   QueryOptions query;
   Resources resources;
@@ -38,7 +33,7 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<RunCommand, ExplainCommand, ProduceOptions, ConsumeCommand, GenerateCommand, DoctorCommand,
+using Command = std::variant<RunOptions, ExplainCommand, ProduceOptions, ConsumeCommand, GenerateCommand, DoctorCommand,
                              PrintCommand>;
 
 // Throws UsageError.

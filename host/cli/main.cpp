@@ -31,11 +31,19 @@ Stop& stop_on_signals() {
     static_cast<void>(std::signal(SIGINT, SIG_DFL));
     static_cast<void>(std::signal(SIGTERM, SIG_DFL));
     process_stop().request();
+    alarm(2);
     errno = saved;
   };
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  action.sa_handler = [](int /*signal*/) {
+    constexpr std::string_view news = "millrace: waiting for what has arrived to be taken; a second signal quits\n";
+    const int saved = errno;
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, news.data(), news.size());
+    errno = saved;
+  };
+  sigaction(SIGALRM, &action, nullptr);
   return stop;
 }
 
@@ -58,28 +66,14 @@ std::string diagnosis() {
 struct Executor {
   Console& console;
 
-  void operator()(const RunCommand& command) const {
-    std::optional<OutputFile> stats_file;
-    if (!command.stats_path.empty()) stats_file.emplace(command.stats_path);
-    Stats stats;
-    std::exception_ptr failure;
-    try {
-      run_query(command.options, console, stop_on_signals(), stats);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    if (stats_file) {
-      stats_file->write(stats.json());
-      stats_file->close();
-    }
-    if (failure) std::rethrow_exception(failure);
-  }
-
+  void operator()(const RunOptions& options) const { run_query(options, console, stop_on_signals()); }
   void operator()(const ExplainCommand& command) const {
     explain_query(command.query, command.resources, print, console, process_stop());
   }
   void operator()(const ProduceOptions& options) const { produce(options, console, stop_on_signals()); }
-  void operator()(const ConsumeCommand& command) const { consume(command.endpoint, command.out, stop_on_signals()); }
+  void operator()(const ConsumeCommand& command) const {
+    consume(command.endpoint, command.out, console, stop_on_signals());
+  }
 
   void operator()(const GenerateCommand& command) const {
     generate_workload(command.workload, command.folder, command.options);

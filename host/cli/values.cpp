@@ -31,6 +31,12 @@ bool exists(const std::filesystem::path& path) {
   return std::filesystem::exists(path, unused);
 }
 
+// Such as day=1/results.csv, where that folder is there.
+bool is_in_named_folder(const std::string& path) {
+  const std::string folder = std::filesystem::path(path).parent_path();
+  return folder.find('=') != std::string::npos && !folder.ends_with('=') && exists(folder);
+}
+
 }  // namespace
 
 std::uint64_t count_value(std::string_view option, std::string_view text, std::uint64_t least, std::uint64_t most) {
@@ -53,7 +59,8 @@ std::uint64_t size_value(std::string_view option, std::string_view text, std::ui
     size = std::ldexp(size, 10 * static_cast<int>(power + 1));
     unit.erase(0, unit.ends_with("ib") ? 2 : 1);
   }
-  if (!is_number || !(unit.empty() || unit == "b") || !(size >= 1 && size <= static_cast<double>(most))) {
+  const bool in_range = size >= 1 && size <= static_cast<double>(most);
+  if (!is_number || (!unit.empty() && unit != "b") || !in_range) {
     refuse(option, fmt::format("a size such as 512M or 2G, up to {}", describe_bytes(most)), text);
   }
   return static_cast<std::uint64_t>(size);
@@ -89,7 +96,7 @@ std::pair<std::string, std::string> named_place(const std::string& text) {
     return split_at(close + 1);
   const std::size_t last = text.rfind('=');
   if (last == std::string::npos || text.starts_with("ipc://") || text.starts_with('/') || text.starts_with("./") ||
-      exists(text))
+      exists(text) || is_in_named_folder(text))
     return {"", text};
   for (std::size_t equals = text.find('='); equals < last; equals = text.find('=', equals + 1)) {
     if (exists(text.substr(equals + 1))) return split_at(equals);

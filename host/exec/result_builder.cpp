@@ -89,7 +89,7 @@ void ResultBuilder::build(const Batch& batch, const Solutions& solutions, std::s
     const auto arrivals =
         active_.insert(active_.end(), order_.begin() + starts_[number], order_.begin() + starts_[number + 1]);
     std::sort(arrivals, active_.end(), by_bytes);
-    std::inplace_merge(active_.begin(), arrivals, active_.end(), by_bytes);
+    std::ranges::inplace_merge(active_, arrivals, by_bytes);
     if (active_.empty()) continue;
     std::uint64_t bytes = active_.size() * (constructs_ ? template_.size() * 3 : rows.width) * sizeof(std::string_view);
     check_size(bytes, evaluations[number]);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/node/event_reader.hpp"
+#include "host/node/file_guard.hpp"
 #include "io/read/document_source.hpp"
 #include "io/text/byte_source.hpp"
 #include "io/text/iri.hpp"
@@ -65,6 +66,7 @@ bool is_table_header(std::string_view line) {
 }  // namespace
 
 void produce(const ProduceOptions& options, Log& log, Stop& stop) {
+  check_files_differ({options.stream.source}, {options.stream.rejects_path});
   const TripleFilter nothing;
   algebra::Query names;
   names.base = file_iri(".");
@@ -93,12 +95,14 @@ void produce(const ProduceOptions& options, Log& log, Stop& stop) {
   if (failure) std::rethrow_exception(failure);
 }
 
-void consume(const std::string& endpoint, const std::string& out, Stop& stop) {
+void consume(const std::string& endpoint, const std::string& out, Log& log, Stop& stop) {
   const auto receiver = connect_subscriber({endpoint, stop.descriptor()});
   OutputFile file(out);
   std::string header;
-  while (!stop.requested()) {
+  for (std::uint64_t received = 0; !stop.requested(); ++received) {
+    log.progress({endpoint, {}, received, "messages"});
     std::string_view text = receiver->receive(true).value_or(Message{}).text;
+    log.end_progress();
     if (is_end_message(text)) break;
     const std::string_view first_line = text.substr(0, text.find('\n') + 1);
     if (!scope_of_message(text).empty() || first_line == header) {

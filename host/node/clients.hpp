@@ -21,6 +21,6 @@ struct ProduceOptions {
 void produce(const ProduceOptions& options, Log& log, Stop& stop);
 
 // Copies messages to the file `out` until `#end`.
-void consume(const std::string& endpoint, const std::string& out, Stop& stop);
+void consume(const std::string& endpoint, const std::string& out, Log& log, Stop& stop);
 
 }  // namespace millrace

@@ -27,12 +27,13 @@ class EventReader : public ChunkConsumer, protected EventHandler {
   // Sums up what was left out, and closes the file of rejects.
   void close();
 
+  [[nodiscard]] const EventAssembler& assembler() const { return assembler_; }
+
  protected:
   void reject(const Fault& fault, const Event& event) override;
   void warn(const Error& warning) override { log_.warn(warning); }
   void set_aside_late(const Fault& fault, const Event& event);
 
-  [[nodiscard]] const EventAssembler& assembler() const { return assembler_; }
   [[nodiscard]] const std::string& source_name() const { return source_name_; }
   [[nodiscard]] const Budget& held() const { return held_; }
   Stats& stats() { return stats_; }

@@ -66,6 +66,7 @@ struct RunOptions {
   AggregatorOptions windows;
   std::optional<std::uint64_t> batch_triples;
   OutputOptions output;
+  std::string stats_path;
 };
 
 }  // namespace millrace

@@ -71,7 +71,7 @@ class Pipeline {
       } else if (closed_) {
         changed_.notify_all();
         return;
-      } else if (arrivals_.contains(delivered_) && !(crowded && running_jobs_ > 0)) {
+      } else if (arrivals_.contains(delivered_) && (!crowded || running_jobs_ == 0)) {
         deliver(thread);
       } else if (!taking_ && !exhausted_ && (idle || (!paused_ && taken_ - delivered_ < stats_.size() * 4))) {
         read(thread, bench, idle, lock);

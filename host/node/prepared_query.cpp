@@ -96,6 +96,11 @@ std::vector<std::string> default_graph_files(const algebra::Query& query, const 
     log.warn(Error(place, options.kb_files.empty() ? message : message + ", so --kb stands in for it", help));
     uses_kb = true;
   }
+  for (const QueryOptions::Graph& graph : options.graphs) {
+    if (std::ranges::find(files, graph.path) == files.end())
+      log.warn(Error(
+          fmt::format("{} is not read, because the query has no FROM {}", graph.path, spell_iri(graph.iri, query))));
+  }
   if (uses_kb) {
     files.insert(files.end(), options.kb_files.begin(), options.kb_files.end());
   } else if (!options.kb_files.empty()) {

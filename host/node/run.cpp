@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
+#include "host/node/file_guard.hpp"
 #include "host/node/prepared_query.hpp"
 #include "host/node/stream_operator.hpp"
 #include "io/read/document_source.hpp"
@@ -44,6 +46,21 @@ void check_names(const RunOptions& options, const BoundQuery& bound) {
   }
 }
 
+void check_files(const RunOptions& options, std::vector<std::string> inputs) {
+  inputs.insert(inputs.end(), {options.query.path, options.stream.source});
+  if (std::ranges::count(inputs, "-") > 1) throw UsageError("standard input can be read only once");
+  inputs.insert(inputs.end(), options.query.kb_files.begin(), options.query.kb_files.end());
+  for (const QueryOptions::Graph& graph : options.query.graphs) inputs.push_back(graph.path);
+  check_files_differ(std::move(inputs), {options.output.sink, options.stream.rejects_path, options.stats_path});
+}
+
+void warn_if_kb_is_missed(const BoundQuery& query, Log& log) {
+  const auto leaf = std::ranges::find(query.leaves(), false, &Leaf::in_window);
+  if (leaf == query.leaves().end()) return;
+  log.warn(Error(place_of(query.query(), leaf->pattern->range), "this pattern reads the KB, and there is none",
+                 "add --kb FILE, or move the pattern into the WINDOW block"));
+}
+
 ResultFormat choose_format(const OutputOptions& output, const algebra::Query& query) {
   const bool constructs = query.form == algebra::QueryForm::construct;
   std::optional<ResultFormat> format = output.format;
@@ -57,34 +74,57 @@ ResultFormat choose_format(const OutputOptions& output, const algebra::Query& qu
   return *format;
 }
 
-void report_stop(const Cutter::Open& open, Log& log) {
+void report_stop(const Cutter::Open& open, bool inside_event, Log& log) {
+  const std::string_view unended = inside_event ? "; the last event had not ended, and is discarded" : "";
   if (open.events == 0) {
-    log.note("stopped; no window was open");
+    log.note(fmt::format("stopped; no window was open{}", unended));
     return;
   }
-  log.note(fmt::format("stopped; discarded {} open window{}, with {} event{} from {} to {}", open.windows,
+  log.note(fmt::format("stopped; discarded {} open window{}, with {} event{} from {} to {}{}", open.windows,
                        open.windows == 1 ? "" : "s", open.events, open.events == 1 ? "" : "s",
-                       format_timestamp(open.from), format_timestamp(open.to)));
+                       format_timestamp(open.from), format_timestamp(open.to), unended));
 }
 
 class Run {
  public:
-  // Listens before loading the KB, so that a bad address shows at once and peers can connect meanwhile.
-  Run(const RunOptions& options, Log& log, Stop& stop, Stats& stats)
-      : options_(options),
-        log_(log),
-        stop_(stop),
-        stats_(stats),
-        prepared_(read_query(options.query, options.resources.limits, log)) {
+  // Checks all that it can before anything is overwritten.
+  Run(const RunOptions& options, Log& log, Stop& stop)
+      : options_(options), log_(log), stop_(stop), prepared_(read_query(options.query, options.resources.limits, log)) {
     check_names(options, prepared_.query());
+    kb_files_ = default_graph_files(query(), options.query, true, log);
+    check_files(options, kb_files_);
     format_ = choose_format(options.output, query());
     formatter_ = make_formatter(format_, layout_of(query()));
-    const std::vector<std::string> kb_files = default_graph_files(query(), options.query, true, log);
+    if (kb_files_.empty()) warn_if_kb_is_missed(prepared_.query(), log);
     backend_ = usable_choice(options.query.backend);
-    listen();
-    const StageTimer timer(stats, Stage::load_kb);
-    prepared_.load_kb(kb_files, options.resources, log, stop);
-    stats.kb_triples = prepared_.kb().triples().size;
+  }
+
+  void run() {
+    std::optional<OutputFile> stats_file;
+    if (!options_.stats_path.empty()) stats_file.emplace(options_.stats_path);
+    std::exception_ptr failure;
+    try {
+      const StageTimer timer(stats_, Stage::total);
+      listen();  // Before the KB, so that a bad address shows at once and peers can connect meanwhile.
+      load_kb();
+      stream();
+    } catch (const Interrupted&) {
+      report_stop({}, false, log_);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    if (stats_file) {
+      stats_file->write(stats_.json());
+      stats_file->close();
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+ private:
+  void load_kb() {
+    const StageTimer timer(stats_, Stage::load_kb);
+    prepared_.load_kb(kb_files_, options_.resources, log_, stop_);
+    stats_.kb_triples = prepared_.kb().triples().size;
   }
 
   void stream() {
@@ -118,13 +158,13 @@ class Run {
     for (const Stats& counted : thread_stats) stats_.add(counted);
     stats_.peak_device_bytes = backends.peak_device_bytes();
     stream_operator.close();
-    if (!complete && !failure) report_stop(stream_operator.open_windows(), log_);
+    if (!complete && !failure)
+      report_stop(stream_operator.open_windows(), stream_operator.assembler().has_open_event(), log_);
     source_.reset();
     close_sink(complete);
     if (failure) std::rethrow_exception(failure);
   }
 
- private:
   [[nodiscard]] const algebra::Query& query() const { return prepared_.query().query(); }
 
   void listen() {
@@ -165,8 +205,9 @@ class Run {
   const RunOptions& options_;
   Log& log_;
   Stop& stop_;
-  Stats& stats_;
+  Stats stats_;
   PreparedQuery prepared_;
+  std::vector<std::string> kb_files_;
   ResultFormat format_{};
   std::unique_ptr<ResultFormatter> formatter_;
   BackendChoice backend_{};
@@ -176,13 +217,6 @@ class Run {
 
 }  // namespace
 
-void run_query(const RunOptions& options, Log& log, Stop& stop, Stats& stats) {
-  const StageTimer timer(stats, Stage::total);
-  try {
-    Run(options, log, stop, stats).stream();
-  } catch (const Interrupted&) {
-    report_stop({}, log);
-  }
-}
+void run_query(const RunOptions& options, Log& log, Stop& stop) { Run(options, log, stop).run(); }
 
 }  // namespace millrace

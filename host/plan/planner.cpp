@@ -86,7 +86,7 @@ class Planner {
     return join_all(std::move(input), std::move(parts));
   }
 
-  Relation join_node(Relation input, const algebra::Union& both, const Pattern& /*pattern*/) {
+  Relation join_node(const Relation& input, const algebra::Union& both, const Pattern& /*pattern*/) {
     std::vector<Relation> branches;
     branches.reserve(both.operands.size());
     for (const algebra::PatternPtr& operand : both.operands) branches.push_back(join(input, *operand));
@@ -207,8 +207,8 @@ class Planner {
     for (;;) {
       const bool finished = parts.triples.empty() && parts.blocks.empty();
       std::erase_if(parts.conditions, [&](Conjunction::Condition& condition) {
-        if (!finished && !(optimize_ && std::ranges::includes(table.certain, condition.variables) && table.table != 0))
-          return false;
+        const bool can_tell = table.table != 0 && std::ranges::includes(table.certain, condition.variables);
+        if (!finished && (!optimize_ || !can_tell)) return false;
         table = builder_.filter(std::move(table), std::move(condition.formula), std::move(condition.note));
         return true;
       });

@@ -85,22 +85,21 @@ struct CanonicalTerms {
     out.subject = between(line, end);
 
     const char* at = after_separator(end);
-    if (*at != '<' || (end = iri(at)) == nullptr) return nullptr;
+    end = *at == '<' ? iri(at) : nullptr;
+    if (end == nullptr) return nullptr;
     out.predicate = between(at, end);
 
     at = after_separator(end);
     out.column = static_cast<std::uint64_t>(at - line) + 1;
-    if (*at == '"') {
-      if ((end = literal(at, out.object)) == nullptr) return nullptr;
-    } else {
-      if ((end = name(at)) == nullptr) return nullptr;
-      out.object = between(at, end);
-    }
+    end = *at == '"' ? literal(at, out.object) : name(at);
+    if (end == nullptr) return nullptr;
+    if (*at != '"') out.object = between(at, end);
 
     at = after_separator(end);
     out.graph = {};
     if (*at != '.') {
-      if (!allow_graph || (end = name(at)) == nullptr) return nullptr;
+      end = allow_graph ? name(at) : nullptr;
+      if (end == nullptr) return nullptr;
       out.graph = between(at, end);
       at = after_separator(end);
       if (*at != '.') return nullptr;

@@ -21,6 +21,8 @@ class EventAssembler {
   void add(const ChunkPtr& chunk);
   void finish();
 
+  [[nodiscard]] bool has_open_event() const { return open_.has_value(); }
+
   // The time of the event that has begun. In a pipe only the next one ends it, which a heartbeat cannot wait for.
   [[nodiscard]] std::optional<Timestamp> time_of_open_event() const;
 

@@ -192,6 +192,12 @@ bool LineParser::fail(std::size_t at, std::size_t bytes, std::string message, st
 
 bool LineParser::expected(std::string_view what) {
   if (at_end()) return fail(next_, 1, fmt::format("expected {}, but the line ends", what));
+  if (const Decoded first = decode_utf8(line_.substr(next_));
+      first.code_point >= 0x80 && !is_pn_chars_base(first.code_point)) {
+    return fail(next_, first.bytes,
+                fmt::format("expected {}, but found U+{:04X}", what, static_cast<std::uint32_t>(first.code_point)),
+                "terms are parted by plain spaces or tabs, and strings have straight quotes");
+  }
   std::string_view found = line_.substr(next_, 40);
   found = found.substr(0, found.find_first_of(spaces));
   const bool like_turtle = found.find_first_of("{};,[") == 0 || found == "a" || found.starts_with("@prefix") ||

@@ -17,7 +17,7 @@ constexpr std::size_t npos = std::string_view::npos;
 bool ends_line(char byte) { return byte == '\n' || byte == '\r'; }
 
 std::size_t find_line_end(std::string_view text, std::size_t from) {
-  const auto found = std::find_if(text.begin() + std::min(from, text.size()), text.end(), ends_line);
+  const auto* const found = std::find_if(text.begin() + std::min(from, text.size()), text.end(), ends_line);
   return found == text.end() ? npos : static_cast<std::size_t>(found - text.begin());
 }
 
@@ -102,7 +102,8 @@ class FileBlocks final : public LineSource {
     std::size_t begin = 0;
     if (before > 0) {
       const std::size_t found = find_line_end({bench.text.data(), own}, 0);
-      if (found == npos || (begin = after_line_end(found)) >= own) return read(bench, 0, 0);
+      begin = found == npos ? own : after_line_end(found);
+      if (begin >= own) return read(bench, 0, 0);
     }
     const std::size_t most = own + longest_line(bench.builder.options().limits);
     std::size_t found = find_line_end({bench.text.data(), size}, own - 1);

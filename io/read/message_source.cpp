@@ -25,6 +25,13 @@ std::string encode_scope(std::string_view id) {
   return name;
 }
 
+void refuse_if_encoded(std::string_view text) {
+  const bool packed = text.starts_with("\x1F\x8B") || text.starts_with("\x28\xB5\x2F\xFD");
+  if (!packed && !text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF")) return;
+  throw SyntaxError(Place{.line = 1}, packed ? "this message is compressed" : "this message is UTF-16 or UTF-32",
+                    "send plain UTF-8");
+}
+
 class MessageSource final : public ChunkSource {
  public:
   MessageSource(std::unique_ptr<Receiver> receiver, const MessageOptions& options)
@@ -106,6 +113,7 @@ class MessageSource final : public ChunkSource {
     // It is TriG, or it is broken; then its looks decide which parser says how.
     builder.discard_message();
     try {
+      refuse_if_encoded(text);
       const std::optional<RdfSyntax> looks = recognise_syntax(text, {});
       if (looks == RdfSyntax::nquads || (read_trig(text, builder) && looks != RdfSyntax::trig)) {
         builder.discard_message();

@@ -131,9 +131,11 @@ bool ZeroMqSocket::drain_and_close() {
 }
 
 void ZeroMqSocket::fail(const char* doing, const zmq::error_t& error) const {
-  const bool malformed = error.num() == EINVAL || error.num() == ENODEV;
-  throw IoError(fmt::format("cannot {} {}: {}", doing, endpoint_.address, error.what()),
-                malformed && endpoint_.address.starts_with(tcp) ? "an address looks like tcp://127.0.0.1:5555" : "");
+  const bool malformed = (error.num() == EINVAL || error.num() == ENODEV) && endpoint_.address.starts_with(tcp);
+  std::string help = malformed ? "an address looks like tcp://127.0.0.1:5555" : "";
+  if (error.num() == EADDRINUSE)
+    help = "a node listens at both ends; to read another's results, pipe `millrace consume` into --stream -";
+  throw IoError(fmt::format("cannot {} {}: {}", doing, endpoint_.address, error.what()), std::move(help));
 }
 
 }  // namespace millrace

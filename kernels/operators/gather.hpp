@@ -11,11 +11,9 @@ HOST_DEVICE inline void gather_row(const TableView& input, Columns columns, Row 
   if (!out.add(input.interval(row), added)) return;
   for (std::uint32_t i = 0; i < columns.size; ++i) {
     const std::uint32_t column = columns[i];
-    if (column == row_number) {
-      out.set(i, added, row);
-    } else {
-      out.set(i, added, column == no_column ? unbound : input.at(column, row));
-    }
+    TermId cell = column == row_number ? row : unbound;
+    if (column < input.width) cell = input.at(column, row);
+    out.set(i, added, cell);
   }
 }
 

@@ -75,7 +75,7 @@ struct TableWriter {
 
   // Starts a row, unless the table is full.
   HOST_DEVICE bool add(Run interval, Row& row) const {
-    const Count place = atomic_add<Count>(count, 1);
+    const auto place = atomic_add<Count>(count, 1);
     if (place >= capacity) return false;
     row = static_cast<Row>(place);
     cells[row] = interval.begin;

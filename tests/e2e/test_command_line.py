@@ -164,3 +164,29 @@ def test_long_work_shows_progress_on_a_terminal(millrace, values_query, terminal
         node.wait_until(lambda: "events" in shown(), "a progress line")
         node.process.stdin.close()
         assert windows(node.finish().out) == {10: [1, 2], 20: [11, 12]}
+
+
+@pytest.mark.parametrize("option", ["--out", "--rejects", "--stats"])
+def test_no_input_is_overwritten_however_it_is_named(millrace, write, option):
+    kb, stream = write("kb.nt", "<a:s> <a:p> <a:o> .\n"), write("s.nq", events(1))
+    reading = write("q.rq", query("SELECT ?v FROM <kb.nt>"))
+    for name in ("kb.nt", "s.nq", "q.rq"):
+        with (millrace.folder / "s.nq").open("rb") as redirected:
+            command = millrace.command("run", reading, "--stream", "-", option, name)
+            done = subprocess.run(command, stdin=redirected, cwd=millrace.folder, capture_output=True)
+        assert (done.returncode, b"would be overwritten" in done.stderr) == (2, True)
+    assert (millrace.folder / kb).read_text() == "<a:s> <a:p> <a:o> .\n"
+    assert (millrace.folder / stream).read_text() == events(1)
+
+
+def test_a_forgotten_kb_and_an_unused_graph_are_pointed_out(millrace, write):
+    joining = write("q.rq", query(where="?s :value ?v } ?s :in ?room {"))
+    said = millrace.run(joining, "--stream", write("s.nq", events(1)), "--graph", "a:g=rooms.ttl").err
+    assert "q.rq:4:36: warning: this pattern reads the KB, and there is none" in said
+    assert "rooms.ttl is not read, because the query has no FROM <a:g>" in said
+
+
+def test_a_folder_may_have_an_equals_sign(millrace, values_query, write):
+    (millrace.folder / "day=1").mkdir()
+    millrace.run(values_query, "--stream", write("s.nq", events(1)), "--out", "day=1/out.jsonl")
+    assert windows((millrace.folder / "day=1/out.jsonl").read_bytes()) == {10: [1]}
