@@ -1,5 +1,6 @@
 // A plan for people.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

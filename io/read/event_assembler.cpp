@@ -152,7 +152,7 @@ void EventAssembler::release_held() {
     });
     if (merged) event.first.section = nullptr;
   }
-  held_by_name_.clear();
+  held_by_name_ = decltype(held_by_name_)();  // Clearing would visit every bucket that the largest message needed.
   std::vector<Event> events;
   for (Event& event : std::exchange(held_, {})) {
     if (event.first.section != nullptr && stamp_or_reject(event)) events.push_back(std::move(event));
