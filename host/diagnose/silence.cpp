@@ -35,7 +35,8 @@ bool answers_silence(const Execution& execution) {
   AdaptiveProgram program(execution.query, execution.kb_counts, execution.optimize);
   Solutions solutions;
   try {
-    if (has_rules) execution.reasoner->close_windows(batch, encoder.sources(), encoder.terms(), 0);
+    if (has_rules)
+      execution.reasoner->close_windows(batch, encoder.sources(), encoder.terms(), execution.reasoner->solver_of(0));
     execution.backends.run(0, program.for_batch(batch), batch, solutions);
   } catch (const OutOfMemory&) {
     return false;  // If a real window is as large, it says so.

@@ -27,7 +27,8 @@ void BatchRunner::run(const WindowBatch& windows, const std::function<void(const
     Batch batch = encoder_.encode(windows, begin, end);
     timer.emplace(stats_, Stage::execute);
     if (execution_.reasoner != nullptr)
-      stats_.rows_processed += execution_.reasoner->close_windows(batch, encoder_.sources(), encoder_.terms(), thread_);
+      stats_.rows_processed += execution_.reasoner->close_windows(batch, encoder_.sources(), encoder_.terms(),
+                                                                  execution_.reasoner->solver_of(thread_));
     batch.is_timed = execution_.is_profiled;
     const Program& program = program_.for_batch(batch);
     const Device device = execution_.backends.run(thread_, program, batch, solutions_);

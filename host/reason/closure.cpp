@@ -54,18 +54,17 @@ void Closure::plan(const Partition& kb, bool optimize) {
   if (checks_) checks_->plan(kb, optimize);
 }
 
-Closure::Outcome Closure::apply(Rows& facts, Dictionary& new_terms, const Batch& batch, Backends& backends,
-                                unsigned thread) const {
+Closure::Outcome Closure::apply(Rows& facts, Dictionary& new_terms, const Batch& batch, const Solve& solve) const {
   Outcome outcome;
   for (const RuleProgram& stratum : strata_) {
-    Solutions closed = stratum.run(facts, new_terms, batch, backends, thread);
+    Solutions closed = stratum.run(facts, new_terms, batch, solve);
     facts = std::move(closed.rows);
     outcome.rows_processed += closed.rows_processed;
   }
   if (!checks_) return outcome;
   const Rows suspects = rows_of(facts, checked_);
   if (suspects.size == 0 && !checks_always_) return outcome;
-  const Solutions found = checks_->run(suspects, new_terms, batch, backends, thread);
+  const Solutions found = checks_->run(suspects, new_terms, batch, solve);
   outcome.rows_processed += found.rows_processed;
   const BatchTerms terms = all_terms(terms_, new_terms.view());
   for (std::uint32_t row = 0; row < std::min(found.rows.size, most_contradictions); ++row)

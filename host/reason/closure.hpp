@@ -29,7 +29,7 @@ class Closure {
   };
 
   // Replaces `facts` by a set with all that follows. The other arguments are those of RuleProgram::run().
-  Outcome apply(Rows& facts, Dictionary& new_terms, const Batch& batch, Backends& backends, unsigned thread) const;
+  Outcome apply(Rows& facts, Dictionary& new_terms, const Batch& batch, const Solve& solve) const;
 
  private:
   const Dictionary& terms_;

@@ -20,6 +20,12 @@ std::vector<std::string> descriptions_of(const std::vector<Rule>& rules, const a
   return lines;
 }
 
+Solve on_thread(Backends& backends, unsigned thread) {
+  return [&backends, thread](const Program& program, const Batch& batch, Solutions& solutions) {
+    backends.run(thread, program, batch, solutions);
+  };
+}
+
 }  // namespace
 
 Reasoner::Reasoner(Reasoning reasoning, BoundQuery& query, KnowledgeBase& kb)
@@ -109,7 +115,7 @@ Rows Reasoner::saturated(const Rows& asserted, const Goals& wanted, Schema& sche
     std::vector<Contradiction> contradictions;
     try {
       Backends backends(nothing, means_.backend, means_.memory_bytes, 1, means_.tell);
-      contradictions = closure.apply(facts, new_terms, {.evaluations = 1}, backends, 0).contradictions;
+      contradictions = closure.apply(facts, new_terms, {.evaluations = 1}, on_thread(backends, 0)).contradictions;
     } catch (const OutOfMemory& failure) {
       throw LimitError(Place{query_.query().source},
                        fmt::format("reasoning over the KB needs {} of memory or more, and the limit is {}",
@@ -141,6 +147,7 @@ void Reasoner::prepare_windows(const Rows& closed, const Schema& schema) {
   std::erase_if(selection.rules, [&](const Rule& rule) { return !applies_to(facts, rule); });
   window_rules_ = descriptions_of(selection.rules, query_.query());
   has_rule_per_window_ = std::ranges::any_of(selection.rules, &Rule::is_per_window);
+  negates_in_windows_ = std::ranges::any_of(selection.rules, [](const Rule& rule) { return rule.stratum > 0; });
 
   Goals read(schema_kinds_.rdf_type());
   for (const Rule& rule : selection.rules) add_reads(rule, read, terms_);
@@ -154,13 +161,18 @@ void Reasoner::prepare_windows(const Rows& closed, const Schema& schema) {
   backends_.emplace(partition, means_.backend, means_.memory_bytes, means_.threads, means_.tell);
 }
 
-std::uint64_t Reasoner::close_windows(Batch& batch, std::span<Rows> sources, Dictionary& new_terms, unsigned thread) {
+Reasoner::SolverFor Reasoner::solver_of(unsigned thread) {
+  return [this, thread](std::size_t /*source*/, TermId /*window*/) { return on_thread(*backends_, thread); };
+}
+
+std::uint64_t Reasoner::close_windows(Batch& batch, std::span<Rows> sources, Dictionary& new_terms,
+                                      const SolverFor& solver_for) {
   if (!of_windows_) return 0;
   std::uint64_t rows_processed = 0;
-  const auto close = [&](Rows& facts) {
+  const auto close = [&](Rows& facts, const Solve& solve) {
     if (!reasoning_.stream_schema && !built_in_.empty())
       reports_->schema_in_stream(facts, schema_kinds_, all_terms(terms_, batch.terms));
-    const Closure::Outcome outcome = of_windows_->apply(facts, new_terms, batch, *backends_, thread);
+    const Closure::Outcome outcome = of_windows_->apply(facts, new_terms, batch, solve);
     rows_processed += outcome.rows_processed;
     batch.terms = new_terms.view();
     reports_->contradictions(outcome.contradictions, batch.moments);
@@ -169,12 +181,12 @@ std::uint64_t Reasoner::close_windows(Batch& batch, std::span<Rows> sources, Dic
   for (std::size_t number = 0; number < sources.size(); ++number) {
     const WindowSource& source = query_.sources()[number];
     Rows& rows = sources[number];
-    if (source.kind == WindowSource::Kind::triples) close(rows);
+    if (source.kind == WindowSource::Kind::triples) close(rows, solver_for(number, unbound));
     if (source.kind != WindowSource::Kind::by_window) continue;
     std::map<TermId, Rows> windows;
     for (const std::uint32_t window : source.windows) {
       const TermId name = terms_.find(query_.query().windows[window].name);
-      close(windows[name] = triples_of(rows, name));
+      close(windows[name] = triples_of(rows, name), solver_for(number, name));
     }
     rows = quads_of(windows);
   }

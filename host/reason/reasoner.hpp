@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/exec/backends.hpp"
 #include "host/reason/closure.hpp"
 #include "host/reason/profiles.hpp"
 #include "host/reason/reports.hpp"
@@ -40,9 +41,21 @@ class Reasoner {
   // query's filter for streams is widened.
   void close_kb(Means means);
 
+  // Who closes one source, or in a source of quads the window of that name.
+  using SolverFor = std::function<Solve(std::size_t source, TermId window)>;
+
   // Adds what follows to the sources of `batch`, which are `sources`, and whose terms are `new_terms`. Any thread may
-  // call it, with its own number. Returns the rows that it made on the way.
-  std::uint64_t close_windows(Batch& batch, std::span<Rows> sources, Dictionary& new_terms, unsigned thread);
+  // call it. Returns the rows that it made on the way.
+  std::uint64_t close_windows(Batch& batch, std::span<Rows> sources, Dictionary& new_terms,
+                              const SolverFor& solver_for);
+
+  // Where the windows' rules run, and a thread's own engines there.
+  Backends& backends() { return *backends_; }
+  SolverFor solver_of(unsigned thread);
+
+  // Whether close_windows() may be given only what has arrived, with engines that keep the rest. It then leaves only
+  // what is new in the sources, and their intervals are expiries.
+  [[nodiscard]] bool can_follow_arrivals() const { return !negates_in_windows_; }
 
   // Whether a window may hold facts although it has no event.
   [[nodiscard]] bool fills_empty_windows() const { return has_rule_per_window_; }
@@ -74,6 +87,7 @@ class Reasoner {
   std::optional<Closure> of_windows_;
   std::optional<Backends> backends_;
   bool has_rule_per_window_ = false;
+  bool negates_in_windows_ = false;
   std::optional<Reports> reports_;
 };
 

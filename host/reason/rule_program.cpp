@@ -139,13 +139,12 @@ void RuleProgram::plan(const Partition& kb, bool optimize) {
   if (std::ranges::any_of(rules_, computes_values)) recursion.most_rounds = most_rounds_of_invention;
 }
 
-Solutions RuleProgram::run(const Rows& facts, Dictionary& new_terms, Batch batch, Backends& backends,
-                           unsigned thread) const {
+Solutions RuleProgram::run(const Rows& facts, Dictionary& new_terms, Batch batch, const Solve& solve) const {
   batch.sources = {&facts, 1};
   batch.terms = new_terms.view();
   Solutions solutions;
   try {
-    backends.run(thread, program_, batch, solutions);
+    solve(program_, batch, solutions);
   } catch (const TooManyRounds&) {
     std::vector<std::string> suspects;
     for (const Rule* rule : rules_) {

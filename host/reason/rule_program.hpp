@@ -4,11 +4,11 @@
 // round found, those before it among the older ones, and those after it among all.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "host/exec/backends.hpp"
 #include "host/plan/bound_query.hpp"
 #include "host/plan/planner.hpp"
 #include "host/reason/rule.hpp"
@@ -20,6 +20,9 @@ enum class FactsOf : std::uint8_t {
   window,              // Premises also match the resident KB, which alone has the schema.
   window_with_schema,  // They may be schema too.
 };
+
+// Runs a program on some engine.
+using Solve = std::function<void(const Program&, const Batch&, Solutions&)>;
 
 class RuleProgram {
  public:
@@ -33,7 +36,7 @@ class RuleProgram {
   // Gives the facts with all that follows, as a set. For contradictions it gives a row for each: the number of its
   // rule, and then the value of each of variables_of() that. New terms are added to `new_terms`, whose ids follow the
   // KB's. `batch` says what the intervals mean.
-  Solutions run(const Rows& facts, Dictionary& new_terms, Batch batch, Backends& backends, unsigned thread) const;
+  Solutions run(const Rows& facts, Dictionary& new_terms, Batch batch, const Solve& solve) const;
 
   [[nodiscard]] const std::vector<const Rule*>& rules() const { return rules_; }
 
