@@ -37,6 +37,7 @@ struct QueryOptions {
   Entailment entailment = Entailment::none;
   std::vector<std::string> rule_files;
   bool stream_schema = false;
+  std::vector<std::string> why;  // Triple patterns, as the user wrote them.
   ServiceOptions services;
   BackendChoice backend = BackendChoice::automatic;
   bool optimize = true;

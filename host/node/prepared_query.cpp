@@ -22,7 +22,7 @@ algebra::Query read_query(const QueryOptions& options, const Limits& limits, Log
 Reasoning read_reasoning(const QueryOptions& options, const Limits& limits) {
   if (options.stream_schema && options.entailment == Entailment::none)
     throw UsageError("--stream-schema needs --entail", "add --entail rdfs or --entail owl-rl");
-  Reasoning reasoning{.entailment = options.entailment, .stream_schema = options.stream_schema};
+  Reasoning reasoning{.entailment = options.entailment, .stream_schema = options.stream_schema, .why = options.why};
   for (const std::string& path : options.rule_files) {
     std::ranges::move(rules_of(parse_rules(read_text(path, limits.message_bytes, "--max-message"),
                                            Document{path}.name(), file_iri(path), limits)),

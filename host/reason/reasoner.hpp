@@ -17,8 +17,9 @@ namespace millrace {
 
 struct Reasoning {
   Entailment entailment = Entailment::none;
-  std::vector<Rule> rules;     // Users'.
-  bool stream_schema = false;  // Schema triples in a window count as such.
+  std::vector<Rule> rules;       // Users'.
+  bool stream_schema = false;    // Schema triples in a window count as such.
+  std::vector<std::string> why;  // Patterns of the facts whose derivations are to be shown.
 
   [[nodiscard]] bool is_wanted() const { return entailment != Entailment::none || !rules.empty(); }
 };
