@@ -13,16 +13,14 @@ namespace {
 constexpr std::uint32_t most_contradictions = 1000;
 
 Contradiction contradiction_of(const Rule& rule, const Rows& rows, std::uint32_t row, const BatchTerms& terms) {
-  const std::vector<algebra::Variable> variables = variables_of(rule);
-  Contradiction found{&rule, rule.axioms, rows.first()[row]};
+  Contradiction found{rule.title(), rule.axioms, rows.first()[row]};
   std::ranges::copy(rule.schema, std::back_inserter(found.premises));
   std::ranges::copy(premises_of(*rule.body), std::back_inserter(found.premises));
   for (algebra::TriplePattern& premise : found.premises) {
     for (algebra::Term* term : {&premise.subject, &premise.predicate, &premise.object}) {
       const auto* variable = std::get_if<algebra::Variable>(term);
       if (variable == nullptr) continue;
-      const auto column = static_cast<std::uint32_t>(std::ranges::find(variables, *variable) - variables.begin());
-      *term = algebra::Constant{std::string(terms[rows.column(column + 1)[row]].text())};
+      *term = algebra::Constant{std::string(terms[rows.column(column_of(rule, *variable))[row]].text())};
     }
   }
   return found;
@@ -44,9 +42,9 @@ Closure::Closure(std::vector<Rule> rules, FactsOf facts, Dictionary& terms)
   }
   for (auto& [number, stratum] : strata) {
     std::ranges::copy(built_in, std::back_inserter(stratum));
-    if (!stratum.empty()) strata_.emplace_back(std::move(stratum), facts, terms);
+    if (!stratum.empty()) strata_.emplace_back(std::move(stratum), facts, Yield::closure, terms);
   }
-  if (!checks.empty()) checks_.emplace(std::move(checks), facts, terms);
+  if (!checks.empty()) checks_.emplace(std::move(checks), facts, Yield::instances, terms);
 }
 
 void Closure::plan(const Partition& kb, bool optimize) {
@@ -54,23 +52,26 @@ void Closure::plan(const Partition& kb, bool optimize) {
   if (checks_) checks_->plan(kb, optimize);
 }
 
-Closure::Outcome Closure::apply(Rows& facts, Dictionary& new_terms, const Batch& batch, const Solve& solve) const {
-  Outcome outcome;
+void Closure::derive(Rows& facts, Dictionary& new_terms, const Batch& batch, const Solve& solve,
+                     Outcome& outcome) const {
   for (const RuleProgram& stratum : strata_) {
     Solutions closed = stratum.run(facts, new_terms, batch, solve);
     facts = std::move(closed.rows);
     outcome.rows_processed += closed.rows_processed;
   }
-  if (!checks_) return outcome;
+}
+
+void Closure::check(const Rows& facts, Dictionary& new_terms, const Batch& batch, const Solve& solve,
+                    Outcome& outcome) const {
+  if (!checks_) return;
   const Rows suspects = rows_of(facts, checked_);
-  if (suspects.size == 0 && !checks_always_) return outcome;
+  if (suspects.size == 0 && !checks_always_) return;
   const Solutions found = checks_->run(suspects, new_terms, batch, solve);
   outcome.rows_processed += found.rows_processed;
   const BatchTerms terms = all_terms(terms_, new_terms.view());
   for (std::uint32_t row = 0; row < std::min(found.rows.size, most_contradictions); ++row)
     outcome.contradictions.push_back(
         contradiction_of(*checks_->rules()[found.rows.column(0)[row]], found.rows, row, terms));
-  return outcome;
 }
 
 }  // namespace millrace

@@ -10,7 +10,7 @@
 namespace millrace {
 
 struct Contradiction {
-  const Rule* rule = nullptr;
+  std::string rule;  // Its title.
   Atoms premises;
   std::uint32_t evaluation = 0;  // The first in which it holds.
 };
@@ -20,7 +20,7 @@ class Closure {
   // Adds the rules' constants to `terms`. It leaves out those that do not apply to such facts.
   Closure(std::vector<Rule> rules, FactsOf facts, Dictionary& terms);
 
-  // Call it once, before apply().
+  // Call it once, before the rest.
   void plan(const Partition& kb, bool optimize);
 
   struct Outcome {
@@ -28,8 +28,11 @@ class Closure {
     std::uint64_t rows_processed = 0;
   };
 
-  // Replaces `facts` by a set with all that follows. The other arguments are those of RuleProgram::run().
-  Outcome apply(Rows& facts, Dictionary& new_terms, const Batch& batch, const Solve& solve) const;
+  // Replaces `facts` by a set with all that follows. The next arguments are those of RuleProgram::run().
+  void derive(Rows& facts, Dictionary& new_terms, const Batch& batch, const Solve& solve, Outcome& outcome) const;
+
+  // Looks for contradictions among such facts.
+  void check(const Rows& facts, Dictionary& new_terms, const Batch& batch, const Solve& solve, Outcome& outcome) const;
 
  private:
   const Dictionary& terms_;

@@ -23,6 +23,20 @@ Rows rows_where(const Rows& rows, const Wanted& wanted) {
 
 }  // namespace
 
+Rows with_facts(const Rows& rows, std::span<const TimedFact> more) {
+  Rows all;
+  all.reset(rows.size + static_cast<std::uint32_t>(more.size()), 3);
+  for (std::size_t column = 0; column < 5; ++column)
+    std::copy_n(rows.cells.data() + (column * rows.size), rows.size, all.cells.data() + (column * all.size));
+  for (std::uint32_t row = rows.size; const TimedFact& fact : more) {
+    all.first()[row] = fact.first;
+    all.last()[row] = fact.last;
+    for (unsigned position = 0; position < 3; ++position) all.column(position)[row] = fact.triple.at(position);
+    ++row;
+  }
+  return all;
+}
+
 Rows rows_of(const Rows& rows, const Goals& kinds) {
   return rows_where(rows, [&](std::uint32_t row) { return kinds.covers(rows.column(1)[row], rows.column(2)[row]); });
 }

@@ -89,6 +89,7 @@ class ListRules {
     premises.push_back({y_, type_, owner});
     add("prp-key", premises, {{x_, same_as_, y_}});
     rules_.back().body = where_different(rules_.back().body, Variable{0}, Variable{1});
+    rules_.back().equality = EqualityRole::pairs;
   }
 
   void add_disjoint(const Term& owner, const Terms& members) {

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "host/reason/schema.hpp"
+
 namespace millrace {
 namespace {
 
@@ -98,6 +100,13 @@ constexpr auto owl_rules = std::to_array<Entry>({
 });
 // clang-format on
 
+EqualityRole equality_role_of(const Rule& rule) {
+  if (rule.name == "eq-diff1" || rule.name == "dt-diff") return EqualityRole::checks;
+  if (rule.name.starts_with("eq-")) return rule.schema.empty() ? EqualityRole::spreads : EqualityRole::none;
+  const algebra::Term same_as = algebra::Constant{owl("sameAs")};
+  return !rule.head.empty() && rule.head.front().predicate == same_as ? EqualityRole::pairs : EqualityRole::none;
+}
+
 Rule built_in_rule(std::string name, std::size_t schema_atoms, std::string_view text) {
   const std::string prologue =
       "PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> "
@@ -112,6 +121,7 @@ Rule built_in_rule(std::string name, std::size_t schema_atoms, std::string_view 
   };
   rule.body = rewritten(*rule.body, premise, {});
   rule.needs_instances = rule.name.starts_with("cls-max");  // Only a Schema knows a cardinality by its value.
+  rule.equality = equality_role_of(rule);
   return rule;
 }
 

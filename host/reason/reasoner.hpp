@@ -8,39 +8,22 @@
 
 #include "host/exec/backends.hpp"
 #include "host/reason/closure.hpp"
-#include "host/reason/profiles.hpp"
+#include "host/reason/kb_closure.hpp"
+#include "host/reason/options.hpp"
 #include "host/reason/reports.hpp"
-#include "host/reason/selection.hpp"
+#include "host/reason/rule_book.hpp"
 #include "kb/knowledge_base.hpp"
 
 namespace millrace {
 
-struct Reasoning {
-  Entailment entailment = Entailment::none;
-  std::vector<Rule> rules;       // Users'.
-  bool stream_schema = false;    // Schema triples in a window count as such.
-  std::vector<std::string> why;  // Patterns of the facts whose derivations are to be shown.
-
-  [[nodiscard]] bool is_wanted() const { return entailment != Entailment::none || !rules.empty(); }
-};
-
 class Reasoner {
  public:
-  struct Means {
-    BackendChoice backend = BackendChoice::cpu;
-    std::uint64_t memory_bytes = 0;
-    unsigned threads = 1;
-    bool optimize = true;
-    std::function<void(const Error&)> warn;
-    std::function<void(const std::string&)> tell;
-  };
-
   // Widens the query's filter for the KB to what the rules may read. It borrows both.
   Reasoner(Reasoning reasoning, BoundQuery& query, KnowledgeBase& kb);
 
   // For a KB that has been loaded and sealed. It is left with the part of its closure that the query can match, and the
   // query's filter for streams is widened.
-  void close_kb(Means means);
+  void close_kb(ReasoningMeans means);
 
   // Who closes one source, or in a source of quads the window of that name.
   using SolverFor = std::function<Solve(std::size_t source, TermId window)>;
@@ -65,19 +48,18 @@ class Reasoner {
   [[nodiscard]] std::string describe() const;
 
  private:
-  Selection select(const Goals& wanted, const Schema& schema, bool with_users_rules);
-  void check_negation(const Rule& rule);
-  Rows saturated(const Rows& asserted, const Goals& wanted, Schema& schema, bool with_users_rules);
-  void prepare_windows(const Rows& closed, const Schema& schema);
+  void prepare_windows(const ClosedKb& closed);
+  [[nodiscard]] Rows for_query(const Rows& facts, const Goals& goals, const TermsView& new_terms) const;
 
   Reasoning reasoning_;
   BoundQuery& query_;
   KnowledgeBase& kb_;
   Dictionary& terms_;
-  Means means_;
-  std::vector<Rule> built_in_;
-  Goals schema_kinds_;  // What the built-in rules take as schema, owl:sameAs aside.
-  Goals kb_goals_;      // These two are what the query itself matches.
+  ReasoningMeans means_;
+  RuleBook book_;
+  EqualTerms equal_;
+  std::vector<Triple> patterns_;  // The constants of the query's.
+  Goals kb_goals_;                // These two are what the query itself matches.
   Goals window_goals_;
   std::vector<std::string> kb_rules_;
   std::vector<std::string> window_rules_;

@@ -42,8 +42,7 @@ void Reports::contradictions(std::span<const Contradiction> found, std::span<con
     std::set<std::string> triples;  // In order, so that two premises of one form count once, whichever is first.
     for (const algebra::TriplePattern& premise : premises) triples.insert(print(query_, premise));
     std::uint32_t& first =
-        firsts.try_emplace(fmt::format("({}): {} .", rule->title(), fmt::join(triples, " . ")), evaluation)
-            .first->second;
+        firsts.try_emplace(fmt::format("({}): {} .", rule, fmt::join(triples, " . ")), evaluation).first->second;
     first = std::min(first, evaluation);
   }
   const std::scoped_lock lock(reports_mutex_);

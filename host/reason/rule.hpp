@@ -12,6 +12,14 @@ namespace millrace {
 
 using Atoms = std::vector<algebra::TriplePattern>;
 
+// What a built-in rule does with owl:sameAs between individuals.
+enum class EqualityRole : std::uint8_t {
+  none,
+  spreads,  // It copies facts to equal terms, equalities included.
+  checks,   // It finds terms that cannot be equal.
+  pairs,    // It equates two terms that share a key.
+};
+
 struct Rule : algebra::WrittenRule {
   std::string name;                             // In its standard. Empty for a user's.
   std::shared_ptr<const algebra::Query> names;  // Of its file.
@@ -19,6 +27,7 @@ struct Rule : algebra::WrittenRule {
   Atoms axioms;                                 // What those were, in an instance that has the schema's terms in it.
   bool needs_instances = false;                 // It cannot join with the schema.
   bool spares_classes = false;                  // It is not needed for rdf:type, which another rule sees to.
+  EqualityRole equality = EqualityRole::none;
 
   // Of a user's rule. The built-in ones are in every stratum.
   unsigned stratum = 0;

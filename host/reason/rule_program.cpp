@@ -37,6 +37,10 @@ PatternPtr variant_of(const Rule& rule, std::optional<std::size_t> fresh, bool s
   return make_pattern(std::move(join));
 }
 
+std::vector<algebra::Variable> variables_of(const Rule& rule) {
+  return in_scope_variables(*variant_of(rule, {}, false));
+}
+
 std::size_t premises_among(FactsOf facts, const Rule& rule) {
   return premises_of(*rule.body).size() + (facts == FactsOf::window ? 0 : rule.schema.size());
 }
@@ -89,18 +93,32 @@ bool applies_to(FactsOf facts, const Rule& rule) {
   return facts == FactsOf::kb ? !rule.is_per_window : rule.is_per_window || premises_among(facts, rule) > 0;
 }
 
-std::vector<algebra::Variable> variables_of(const Rule& rule) {
-  return in_scope_variables(*variant_of(rule, {}, false));
+Solve on_thread(Backends& backends, unsigned thread) {
+  return [&backends, thread](const Program& program, const Batch& batch, Solutions& solutions) {
+    backends.run(thread, program, batch, solutions);
+  };
+}
+
+std::vector<const Rule*> pointers_to(const std::vector<Rule>& rules) {
+  std::vector<const Rule*> pointers(rules.size());
+  std::ranges::transform(rules, pointers.begin(), [](const Rule& rule) { return &rule; });
+  return pointers;
+}
+
+std::uint32_t column_of(const Rule& rule, algebra::Variable variable) {
+  const std::vector<algebra::Variable> variables = variables_of(rule);
+  return static_cast<std::uint32_t>(std::ranges::find(variables, variable) - variables.begin()) + 1;
 }
 
 // The branches share variable numbers, which is harmless, as they never meet.
-RuleProgram::RuleProgram(std::vector<const Rule*> rules, FactsOf facts, Dictionary& terms) : rules_(std::move(rules)) {
+RuleProgram::RuleProgram(std::vector<const Rule*> rules, FactsOf facts, Yield yield, Dictionary& terms)
+    : rules_(std::move(rules)), yield_(yield) {
   algebra::Query round{.source = "the rules", .form = algebra::QueryForm::construct};
   for (const Age age : {Age::fresh, Age::old, Age::any}) round.windows.push_back({.with_kb = age != Age::fresh});
   std::size_t width = 0;
   for (const Rule* rule : rules_) {
     if (rule->names->variables.size() > round.variables.size()) round.variables = rule->names->variables;
-    if (rule->is_contradiction) width = std::max(width, variables_of(*rule).size() + 1);
+    if (yield != Yield::closure) width = std::max(width, variables_of(*rule).size() + 1);
   }
   algebra::Union branches;
   for (std::size_t number = 0; number < rules_.size(); ++number) {
@@ -124,7 +142,7 @@ Conclusions RuleProgram::conclusions_of(std::size_t rule, std::size_t width, Dic
   Conclusions rows;
   for (const algebra::TriplePattern& triple : rules_[rule]->head)
     rows.push_back({slot_of(triple.subject), slot_of(triple.predicate), slot_of(triple.object)});
-  if (!rules_[rule]->is_contradiction) return rows;
+  if (yield_ == Yield::closure) return rows;
   std::vector<Slot> row(width, {Slot::Role::constant, unbound});
   row.front().value = static_cast<std::uint32_t>(rule);
   std::ranges::transform(variables_of(*rules_[rule]), row.begin() + 1, slot_of);
@@ -135,7 +153,7 @@ void RuleProgram::plan(const Partition& kb, bool optimize) {
   const Estimates estimates{count_in_kb(*round_, kb), guess_facts(*round_)};
   program_ = lower(make_rule_plan(*round_, conclusions_, estimates, optimize), *round_);
   Recursion& recursion = program_.recursion.emplace(recursion_of(*round_, std::exchange(program_.sources, {})));
-  recursion.only_looks = rules_.front()->is_contradiction;
+  recursion.only_looks = yield_ != Yield::closure;
   if (std::ranges::any_of(rules_, computes_values)) recursion.most_rounds = most_rounds_of_invention;
 }
 
@@ -154,7 +172,7 @@ Solutions RuleProgram::run(const Rows& facts, Dictionary& new_terms, Batch batch
                      fmt::format("the rules are still making new values after {} rounds", most_rounds_of_invention),
                      fmt::format("bound with a FILTER what BIND computes in {}", fmt::join(suspects, " or ")));
   }
-  adopt_computed_terms(solutions, rules_.front()->is_contradiction ? 1 : 0, new_terms);
+  adopt_computed_terms(solutions, yield_ == Yield::closure ? 0 : 1, new_terms);
   return solutions;
 }
 

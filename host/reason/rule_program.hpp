@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "host/exec/backends.hpp"
 #include "host/plan/bound_query.hpp"
 #include "host/plan/planner.hpp"
 #include "host/reason/rule.hpp"
@@ -21,21 +22,25 @@ enum class FactsOf : std::uint8_t {
   window_with_schema,  // They may be schema too.
 };
 
+enum class Yield : std::uint8_t {
+  closure,    // The facts with all that follows, as a set.
+  instances,  // A row for each way to match a rule's body: the rule's number, and then see column_of().
+};
+
 // Runs a program on some engine.
 using Solve = std::function<void(const Program&, const Batch&, Solutions&)>;
 
+Solve on_thread(Backends& backends, unsigned thread);
+
 class RuleProgram {
  public:
-  // The rules must outlive it, apply to the facts, and be all contradictions or none. It adds their constants to
-  // `terms`.
-  RuleProgram(std::vector<const Rule*> rules, FactsOf facts, Dictionary& terms);
+  // The rules must outlive it, and apply to the facts. It adds their constants to `terms`.
+  RuleProgram(std::vector<const Rule*> rules, FactsOf facts, Yield yield, Dictionary& terms);
 
   // Call it once, before run().
   void plan(const Partition& kb, bool optimize);
 
-  // Gives the facts with all that follows, as a set. For contradictions it gives a row for each: the number of its
-  // rule, and then the value of each of variables_of() that. New terms are added to `new_terms`, whose ids follow the
-  // KB's. `batch` says what the intervals mean.
+  // New terms are added to `new_terms`, whose ids follow the KB's. `batch` says what the intervals mean.
   Solutions run(const Rows& facts, Dictionary& new_terms, Batch batch, const Solve& solve) const;
 
   [[nodiscard]] const std::vector<const Rule*>& rules() const { return rules_; }
@@ -44,6 +49,7 @@ class RuleProgram {
   [[nodiscard]] Conclusions conclusions_of(std::size_t rule, std::size_t width, Dictionary& terms) const;
 
   std::vector<const Rule*> rules_;
+  Yield yield_;
   std::unique_ptr<BoundQuery> round_;
   std::vector<Conclusions> conclusions_;  // Of each branch of the round's UNION.
   Program program_;
@@ -52,6 +58,9 @@ class RuleProgram {
 // A rule that is per window adds nothing to the KB, and one with no premise among a window's facts nothing to a window.
 bool applies_to(FactsOf facts, const Rule& rule);
 
-std::vector<algebra::Variable> variables_of(const Rule& rule);
+std::vector<const Rule*> pointers_to(const std::vector<Rule>& rules);
+
+// Where a rule's instances have the value of a variable.
+std::uint32_t column_of(const Rule& rule, algebra::Variable variable);
 
 }  // namespace millrace

@@ -58,7 +58,11 @@ struct Candidate {
 class Selector {
  public:
   Selector(std::span<const Rule> rules, const Goals& wanted, const Schema& schema, Dictionary& terms)
-      : schema_(schema), terms_(terms), goals_(wanted), unmet_(wanted.all().begin(), wanted.all().end()) {
+      : schema_(schema),
+        terms_(terms),
+        goals_(wanted),
+        read_(wanted),
+        unmet_(wanted.all().begin(), wanted.all().end()) {
     for (const Rule& rule : rules) {
       Atoms reads = premises_of(*rule.body);
       std::ranges::copy(negated_in(*rule.body), std::back_inserter(reads));
@@ -91,7 +95,7 @@ class Selector {
       if (candidate.stays_general) rules.push_back(candidate.rule);
       for (const Binding& binding : candidate.instances) rules.push_back(instance_of(candidate.rule, binding));
     }
-    return {std::move(rules), std::move(goals_)};
+    return {std::move(rules), std::move(goals_), read_.covers(terms_.find(owl("sameAs")), unbound)};
   }
 
  private:
@@ -123,9 +127,11 @@ class Selector {
 
   void adopt(Candidate& candidate, const Binding& binding) {
     if (concludes_its_premise(candidate, binding)) return;
+    const EqualityRole role = candidate.rule.equality;
     for (const Atom& atom : candidate.reads) {
       const Triple read = filled(atom, binding);
       if (goals_.add(read[1], read[2])) unmet_.push_back(goals_.goal_of(read[1], read[2]));
+      if (role == EqualityRole::none || role == EqualityRole::pairs) read_.add(read[1], read[2]);
     }
     if (!candidate.stays_general) candidate.instances.insert(binding);
     if (!candidate.rule.is_built_in() ||
@@ -175,16 +181,34 @@ class Selector {
   const Schema& schema_;
   Dictionary& terms_;
   Goals goals_;
+  Goals read_;  // Without what is read only to spread or to check equalities.
   std::deque<Goal> unmet_;
   std::vector<Candidate> candidates_;
   std::multimap<Goal, std::pair<std::size_t, Atom>> heads_;  // Each with its candidate, by what it can give.
 };
+
+std::string line_for(const Rule& rule, const algebra::Query& query) {
+  const algebra::Query names{.prefixes = query.prefixes, .variables = rule.names->variables};
+  const auto list = [&](const Atoms& atoms) {
+    std::string text;
+    for (const algebra::TriplePattern& atom : atoms) text += (text.empty() ? "" : " . ") + print(names, atom);
+    return text;
+  };
+  Atoms premises = rule.schema;
+  std::ranges::copy(premises_of(*rule.body), std::back_inserter(premises));
+  return fmt::format("{}: {} => {}", rule.title(), list(premises), rule.is_contradiction ? "false" : list(rule.head));
+}
 
 }  // namespace
 
 Selection select_rules(std::span<const Rule> rules, const Goals& wanted, const Schema& schema, Dictionary& terms,
                        bool with_contradictions) {
   return Selector(rules, wanted, schema, terms).select(with_contradictions);
+}
+
+Triple constants_of(const algebra::TriplePattern& atom, Dictionary& terms) {
+  const Atom encoded = encode({atom}, terms).front();
+  return {encoded[0].constant, encoded[1].constant, encoded[2].constant};
 }
 
 void add_goals(const Atoms& atoms, Goals& goals, Dictionary& terms) {
@@ -196,16 +220,11 @@ void add_reads(const Rule& rule, Goals& goals, Dictionary& terms) {
     add_goals(atoms, goals, terms);
 }
 
-std::string describe(const Rule& rule, const algebra::Query& query) {
-  const algebra::Query names{.prefixes = query.prefixes, .variables = rule.names->variables};
-  const auto list = [&](const Atoms& atoms) {
-    std::string text;
-    for (const algebra::TriplePattern& atom : atoms) text += (text.empty() ? "" : " . ") + print(names, atom);
-    return text;
-  };
-  Atoms premises = rule.schema;
-  std::ranges::copy(premises_of(*rule.body), std::back_inserter(premises));
-  return fmt::format("{}: {} => {}", rule.title(), list(premises), rule.is_contradiction ? "false" : list(rule.head));
+std::vector<std::string> describe(const std::vector<Rule>& rules, const algebra::Query& query) {
+  std::vector<std::string> lines(rules.size());
+  std::ranges::transform(rules, lines.begin(), [&](const Rule& rule) { return line_for(rule, query); });
+  std::ranges::sort(lines);
+  return lines;
 }
 
 }  // namespace millrace

@@ -5,6 +5,7 @@ A term is its Turtle text, and an atom is three of them. The OWL rules are those
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import compress
 
 
 def atoms(text):
@@ -14,20 +15,42 @@ def atoms(text):
 @dataclass(frozen=True)
 class Rule:
     body: tuple
-    head: tuple
+    head: tuple  # Empty in a contradiction.
     negated: tuple = ()
-    different: tuple = ()  # Two variables.
+    different: tuple = ()  # Two terms.
+    given: tuple = ()  # A variable and its value.
+    test: object = None  # A further condition on the values, in a standard's rule.
+    name: str = ""
 
     def text(self, as_n3):
         body, head, negated = (" . ".join(map(" ".join, part)) for part in (self.body, self.head, self.negated))
+        if self.given:
+            variable, value = self.given
+            body = (f"VALUES {variable} {{ {value} }} " if as_n3 else f"BIND({value} AS {variable}) ") + body
         body += f" FILTER NOT EXISTS {{ {negated} }}" if negated else ""
         body += f" FILTER(!sameTerm({', '.join(self.different)}))" if self.different else ""
+        if not head:
+            return f"{{ {body} }} => false ."
         return f"{{ {body} }} => {{ {head} }} ." if as_n3 else f"CONSTRUCT {{ {head} }} WHERE {{ {body} }}"
 
+    def instances(self, graph):
+        """The values for which it fires."""
+        for values in graph.matches(self.body, dict([self.given] if self.given else [])):
+            if self.different and len({values.get(term, term) for term in self.different}) == 1:
+                continue
+            if self.negated and any(True for _ in graph.matches(self.negated, values)):
+                continue
+            if not self.test or self.test(values):
+                yield values
 
-def rule(text, negated="", different=""):
+
+def rule(text, negated="", different="", given="", **more):
     body, head = text.split(" => ")
-    return Rule(atoms(body), atoms(head), atoms(negated), tuple(different.split()))
+    return Rule(atoms(body), atoms(head), atoms(negated), tuple(different.split()), tuple(given.split()), **more)
+
+
+def two_literals(values):
+    return values["?y"][0] == values["?z"][0] == '"'
 
 
 SUB, SUBP = "rdfs:subClassOf", "rdfs:subPropertyOf"
@@ -45,7 +68,7 @@ OWL = [
     rule("?x owl:sameAs ?y . ?y owl:sameAs ?z => ?x owl:sameAs ?z"),
     rule("?s owl:sameAs ?t . ?s ?p ?o => ?t ?p ?o"),
     rule("?p owl:sameAs ?t . ?s ?p ?o => ?s ?t ?o"),
-    rule("?o owl:sameAs ?t . ?s ?p ?o => ?s ?p ?t"),  # The streams have one literal, so none replaces another.
+    rule("?y owl:sameAs ?z . ?s ?p ?y => ?s ?p ?z", test=lambda values: not two_literals(values)),
     rule("?p a owl:FunctionalProperty . ?x ?p ?y . ?x ?p ?z => ?y owl:sameAs ?z", different="?y ?z"),
     rule("?p a owl:InverseFunctionalProperty . ?y ?p ?x . ?z ?p ?x => ?y owl:sameAs ?z", different="?y ?z"),
     rule("?p a owl:SymmetricProperty . ?x ?p ?y => ?y ?p ?x"),
@@ -79,22 +102,35 @@ OWL = [
         )
     ),
 ]
+CONTRADICTIONS = [
+    rule("?x owl:sameAs ?y . ?x owl:differentFrom ?y => ", name="eq-diff1"),
+    rule("?x owl:differentFrom ?x => ", name="eq-diff1"),
+    rule("?y owl:sameAs ?z => ", different="?y ?z", test=two_literals, name="dt-diff"),
+    rule("?p a owl:FunctionalProperty . ?x ?p ?y . ?x ?p ?z => ", different="?y ?z", test=two_literals, name="prp-fp"),
+    rule("?p a owl:IrreflexiveProperty . ?x ?p ?x => ", name="prp-irp"),
+    rule("?c owl:disjointWith ?d . ?x a ?c . ?x a ?d => ", name="cax-dw"),
+]
 REGIMES = {"none": [], "rdfs": RDFS, "owl-rl": OWL}
 
 
 class Graph:
     def __init__(self, triples):
-        self.by_predicate = defaultdict(list)
-        for triple in triples:
-            for key in (triple[1], None):
-                self.by_predicate[key].append(triple)
+        self.triples, self.indexes = list(triples), {}
+
+    def find(self, atom):
+        known = tuple(term[0] != "?" for term in atom)
+        if known not in self.indexes:
+            index = self.indexes[known] = defaultdict(list)
+            for triple in self.triples:
+                index[tuple(compress(triple, known))].append(triple)
+        return self.indexes[known].get(tuple(compress(atom, known)), ())
 
     def matches(self, pattern, values):
         if not pattern:
             yield values
             return
         atom = [values.get(term, term) for term in pattern[0]]
-        for triple in self.by_predicate[None if atom[1][0] == "?" else atom[1]]:
+        for triple in self.find(atom):
             more = dict(values)
             if all((more.setdefault(a, t) if a[0] == "?" else a) == t for a, t in zip(atom, triple, strict=True)):
                 yield from self.matches(pattern[1:], more)
@@ -109,13 +145,15 @@ def closed(facts, rules, kb=frozenset(), of_kb_too=()):
     while True:
         graph, found = Graph(facts | kb), set()
         for each in rules:
-            for values in graph.matches(each.body, {}):
-                if each.different and values[each.different[0]] == values[each.different[1]]:
-                    continue
-                if each.negated and any(True for _ in graph.matches(each.negated, values)):
-                    continue
+            for values in each.instances(graph):
                 if each in of_kb_too or filled(each.body, values) & facts:
                     found |= filled(each.head, values)
         if found <= facts:
             return facts
         facts = facts | found
+
+
+def broken(checks, facts, kb=frozenset()):
+    """The names of the contradictions that have a premise among the facts."""
+    graph = Graph(facts | kb)
+    return {each.name for each in checks for values in each.instances(graph) if filled(each.body, values) & facts}
