@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/error.hpp"
+#include "kernels/no_room_for_kb.hpp"
 
 namespace millrace {
 
@@ -30,18 +31,21 @@ bool Backends::has_gpu() {
     try {
       gpu_.backend = make_gpu_backend(partition_, budget_bytes_);
     } catch (const OutOfMemory& failure) {
-      const std::string message =
-          fmt::format("the query's part of the KB needs {} or more, and does not fit on the GPU",
-                      describe_bytes(failure.needed_bytes()));
-      if (choice_ == BackendChoice::gpu)
-        throw LimitError(message, "raise --memory if the GPU has more, or use --backend cpu");
-      tell_(message + "; it runs on the CPU");
+      leave_gpu(failure.needed_bytes());
     } catch (const DeviceError& error) {
       if (choice_ == BackendChoice::gpu) throw;
       tell_(fmt::format("{}; the query runs on the CPU", error.what()));
     }
   });
-  return gpu_.backend != nullptr;
+  return gpu_.backend != nullptr && !has_left_gpu_;
+}
+
+void Backends::leave_gpu(std::uint64_t needed_bytes) {
+  const std::string message = fmt::format("the query's part of the KB needs {} or more, and does not fit on the GPU",
+                                          describe_bytes(needed_bytes));
+  if (choice_ == BackendChoice::gpu)
+    throw LimitError(message, "raise --memory if the GPU has more, or use --backend cpu");
+  if (!has_left_gpu_.exchange(true)) tell_(message + "; it runs on the CPU");
 }
 
 Device Backends::run(unsigned thread, const Program& program, const Batch& batch, Solutions& solutions) {
@@ -50,10 +54,16 @@ Device Backends::run(unsigned thread, const Program& program, const Batch& batch
     try {
       run_on(gpu_, thread, program, batch, solutions);
       return Device::gpu;
+    } catch (const NoRoomForKb& failure) {
+      const bool half_is_for_gpu = choice_ == BackendChoice::gpu || batch.triples() / 2 >= gpu_threshold_triples;
+      if (batch.evaluations > 1 && half_is_for_gpu) throw;  // A smaller batch may leave room.
+      leave_gpu(failure.needed_bytes());
     } catch (const OutOfMemory&) {
       if (choice_ == BackendChoice::gpu || batch.evaluations > 1) throw;
-      std::call_once(told_of_overflow_,
-                     [&] { tell_("a window does not fit on the GPU; such windows run on the CPU"); });
+      std::call_once(told_of_overflow_, [&] {
+        tell_(batch.moments.empty() ? "reasoning over the KB does not fit on the GPU; it runs on the CPU"
+                                    : "a window does not fit on the GPU; such windows run on the CPU");
+      });
     }
   }
   run_on(cpu_, thread, program, batch, solutions);
@@ -67,6 +77,7 @@ void Backends::run_on(Side& side, unsigned thread, const Program& program, const
     if (!engine) engine = side.backend->make_engine();
     engine->run(program, batch, solutions);
     return;
+  } catch (const NoRoomForKb&) {  // NOLINT(bugprone-empty-catch): other engines may be what leaves no room.
   } catch (const OutOfMemory&) {
     if (batch.evaluations > 1) throw;
   }

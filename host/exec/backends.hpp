@@ -1,6 +1,7 @@
 // The back ends of one query, and each thread's engines on them.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -44,6 +45,7 @@ class Backends {
 
   static void run_on(Side& side, unsigned thread, const Program& program, const Batch& batch, Solutions& solutions);
   bool has_gpu();
+  void leave_gpu(std::uint64_t needed_bytes);
 
   Partition partition_;
   BackendChoice choice_;
@@ -52,6 +54,7 @@ class Backends {
   Side cpu_;
   Side gpu_;
   std::once_flag gpu_started_;
+  std::atomic<bool> has_left_gpu_ = false;
   std::once_flag told_of_overflow_;
 };
 

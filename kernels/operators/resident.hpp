@@ -7,6 +7,7 @@
 #include <span>
 
 #include "kernels/engine.hpp"
+#include "kernels/no_room_for_kb.hpp"
 #include "kernels/operators/index.hpp"
 
 namespace millrace {
@@ -58,20 +59,16 @@ class Resident {
   // Only a query with expressions or aggregates reads the terms' bytes.
   TermsView terms() {
     const std::scoped_lock lock(mutex_);
-    if (!terms_) {
-      terms_ = upload_terms(exec_, host_terms_);
-      finish();
-    }
+    make_once(terms_, [&] { return upload_terms(exec_, host_terms_); });
     return terms_->view;
   }
 
   TripleIndexView index(KbPart part, PositionSet key) {
     const std::scoped_lock lock(mutex_);
     std::optional<TripleIndex>& index = stored(part).indexes.at(key);
-    if (!index) {
-      index = build_index(exec_, KeyOfTriple{stored(part).rows.view, key}, {}, zeroed<Count>(exec_, 1).data());
-      finish();
-    }
+    make_once(index, [&] {
+      return build_index(exec_, KeyOfTriple{stored(part).rows.view, key}, {}, zeroed<Count>(exec_, 1).data());
+    });
     return index->view();
   }
 
@@ -82,6 +79,18 @@ class Resident {
   };
 
   Stored& stored(KbPart part) { return parts_.at(static_cast<std::size_t>(part)); }
+
+  template <class T, class Make>
+  void make_once(std::optional<T>& made, const Make& make) {
+    if (made) return;
+    try {
+      made = make();
+    } catch (const OutOfMemory& failure) {
+      finish();
+      throw NoRoomForKb(failure.needed_bytes());
+    }
+    finish();
+  }
 
   void finish() {
     exec_.wait();
