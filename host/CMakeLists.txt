@@ -21,6 +21,7 @@ add_executable(millrace
   cli/doctor_command.cpp
   cli/explain_command.cpp
   cli/generate_command.cpp
+  cli/kb_commands.cpp
   cli/main.cpp
   cli/process.cpp
   cli/query_command.cpp

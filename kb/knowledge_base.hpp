@@ -32,6 +32,9 @@ class KnowledgeBase {
   TermId add_graph(std::string_view name);
   [[nodiscard]] bool has_graph(std::string_view name) const;  // While loading.
 
+  // The default graph so far, with its repeats. While loading.
+  std::span<const Triple> loaded_triples() { return loaded_[unbound]; }
+
   // Ends the loading: drops repeats, and lays the triples out for the back ends.
   void seal();
 

@@ -30,3 +30,6 @@ millrace_test(engine_test
     kernels/memory_test.cpp
     kernels/values_test.cpp
   LIBRARIES millrace_host millrace_test_support)
+
+millrace_test(snapshot_test SOURCES kb/snapshot_test.cpp LIBRARIES millrace_kb millrace_test_support)
+target_compile_definitions(snapshot_test PRIVATE MILLRACE_SNAPSHOTS="${PROJECT_SOURCE_DIR}/tests/snapshots")

@@ -29,9 +29,25 @@ void declare(const Option& option, CLI::App& command) {
 
 std::string names_of(const std::vector<std::unique_ptr<Command>>& commands) {
   std::string names;
-  for (const auto& command : commands)
+  for (const auto& command : commands) {
+    if (command->name().find(' ') != std::string::npos) continue;
     names += (names.empty() ? "" : command == commands.back() ? " or " : ", ") + command->name();
+  }
   return names;
+}
+
+// "kb build" goes under "kb".
+CLI::App& add_command(const Command& command, CLI::App& app) {
+  const std::size_t space = command.name().find(' ');
+  if (space == std::string::npos) return *app.add_subcommand(command.name(), command.summary());
+  return *app.get_subcommand(command.name().substr(0, space))
+              ->add_subcommand(command.name().substr(space + 1), command.summary());
+}
+
+// The words of the command that was given, each followed by a space.
+std::string words_given(const CLI::App& app) {
+  const std::vector<CLI::App*> given = app.get_subcommands();
+  return given.empty() ? "" : given.front()->get_name() + ' ' + words_given(*given.front());
 }
 
 }  // namespace
@@ -44,7 +60,7 @@ std::variant<Command*, std::string> parse_command_line(const std::vector<std::un
   app.require_subcommand(0, 1);
   app.footer("`millrace COMMAND --help` describes a command.");
   for (const auto& command : commands) {
-    CLI::App& declared = *app.add_subcommand(command->name(), command->summary());
+    CLI::App& declared = add_command(*command, app);
     if (!command->footer().empty()) declared.footer(command->footer());
     for (const Option& option : command->options()) declare(option, declared);
   }
@@ -56,11 +72,10 @@ std::variant<Command*, std::string> parse_command_line(const std::vector<std::un
   } catch (const CLI::CallForHelp&) {
     return app.help();
   } catch (const CLI::ParseError& error) {
-    const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + ' ';
-    throw UsageError(error.what(), fmt::format("see `millrace {}--help`", command));
+    throw UsageError(error.what(), fmt::format("see `millrace {}--help`", words_given(app)));
   }
   for (const auto& command : commands)
-    if (app.got_subcommand(command->name())) return command.get();
+    if (command->name() + ' ' == words_given(app)) return command.get();
   throw UsageError("a command is needed: " + names_of(commands), "see `millrace --help`");
 }
 

@@ -14,10 +14,13 @@ std::unique_ptr<Command> make_produce_command();
 std::unique_ptr<Command> make_consume_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_translate_command();
+std::unique_ptr<Command> make_kb_command();
+std::unique_ptr<Command> make_kb_build_command();
+std::unique_ptr<Command> make_kb_check_command();
 std::unique_ptr<Command> make_generate_command();
 std::unique_ptr<Command> make_doctor_command();
 
-// In the order of the help.
+// In the order of the help. One with a name of two words comes after the one that has the first.
 inline std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_run_command());
@@ -26,6 +29,9 @@ inline std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_consume_command());
   commands.push_back(make_explain_command());
   commands.push_back(make_translate_command());
+  commands.push_back(make_kb_command());
+  commands.push_back(make_kb_build_command());
+  commands.push_back(make_kb_check_command());
   commands.push_back(make_generate_command());
   commands.push_back(make_doctor_command());
   return commands;

@@ -12,10 +12,21 @@ constexpr std::uint64_t largest_text = std::uint64_t{1} << 30U;
 
 }  // namespace
 
+void add_meaning_options(OptionGroup& group, QueryOptions& query) {
+  group.choice<Entailment>("--entail", "The standard rules to reason with (default: none)", query.entailment,
+                           {{"none", Entailment::none}, {"rdfs", Entailment::rdfs}, {"owl-rl", Entailment::owl_rl}});
+  group
+      .value("--rules", "FILE", "Reason with these rules, in SPARQL or N3; repeatable",
+             [&](const std::string& /*option*/, const std::string& text) { query.rule_files.push_back(text); })
+      .is_repeatable = true;
+  group.flag("--stream-schema", "Take schema triples from the streams too", query.stream_schema);
+  group.text("--base", "IRI", "For relative IRIs in the query (default: its file's)", query.base);
+}
+
 OptionGroup add_query_options(Command& command, QueryOptions& query) {
   OptionGroup group = command.group("Query and knowledge base");
   group
-      .value("--kb", "FILE", "Add a file of RDF to the default graph; repeatable",
+      .value("--kb", "FILE", "Add RDF or a snapshot to the default graph; repeatable",
              [&](const std::string& /*option*/, const std::string& text) { query.kb_files.push_back(text); })
       .is_repeatable = true;
   group
@@ -26,14 +37,7 @@ OptionGroup add_query_options(Command& command, QueryOptions& query) {
                query.graphs.push_back({std::move(iri), std::move(path)});
              })
       .is_repeatable = true;
-  group.choice<Entailment>("--entail", "The standard rules to reason with (default: none)", query.entailment,
-                           {{"none", Entailment::none}, {"rdfs", Entailment::rdfs}, {"owl-rl", Entailment::owl_rl}});
-  group
-      .value("--rules", "FILE", "Reason with these rules, in SPARQL or N3; repeatable",
-             [&](const std::string& /*option*/, const std::string& text) { query.rule_files.push_back(text); })
-      .is_repeatable = true;
-  group.flag("--stream-schema", "Take schema triples from the streams too", query.stream_schema);
-  group.text("--base", "IRI", "For relative IRIs in the query (default: its file's)", query.base);
+  add_meaning_options(group, query);
   group.choice<BackendChoice>(
       "--backend", "Where joins run (default: auto)", query.backend,
       {{"auto", BackendChoice::automatic}, {"cpu", BackendChoice::cpu}, {"gpu", BackendChoice::gpu}});

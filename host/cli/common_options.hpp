@@ -6,6 +6,9 @@
 
 namespace millrace {
 
+// What a query means, besides its text: the reasoning and the base.
+void add_meaning_options(OptionGroup& group, QueryOptions& query);
+
 // Everything but the query's path.
 OptionGroup add_query_options(Command& command, QueryOptions& query);
 

@@ -1,4 +1,6 @@
 target_sources(millrace_host PRIVATE
+  build_snapshot.cpp
+  check_snapshot.cpp
   clients.cpp
   dataflow.cpp
   dataset.cpp
@@ -8,6 +10,7 @@ target_sources(millrace_host PRIVATE
   feed_builder.cpp
   file_guard.cpp
   inlet.cpp
+  kb_file.cpp
   kb_loader.cpp
   lane.cpp
   options.cpp

@@ -18,10 +18,62 @@ bool same_file(const std::string& a, const std::string& b) {
   return a == b || std::filesystem::equivalent(a, b, unused);
 }
 
-bool may_name_graphs(const std::string& path) {
-  const std::optional<RdfSyntax> syntax = syntax_for_extension(extension_of(path));
-  return !syntax || syntax == RdfSyntax::nquads || syntax == RdfSyntax::trig;
-}
+// Gives files their roles in a dataset. A file joins it when it gets its first.
+class FileList {
+ public:
+  using File = Dataset::File;
+
+  explicit FileList(std::vector<File>& files) : files_(files) {}
+
+  void add_to_default_graph(const std::string& path) {
+    for (Entry& entry : entries_of(path)) joined(entry).in_default_graph = true;
+  }
+
+  void add_as_graph(const std::string& path, const std::string& name) {
+    for (Entry& entry : entries_of(path)) {
+      std::vector<std::string>& names = joined(entry).names;
+      if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+    }
+  }
+
+  void add_own_graphs(const std::string& path) {
+    for (Entry& entry : entries_of(path)) {
+      if (entry.file.may_name_graphs()) joined(entry).has_own_graphs = true;
+    }
+  }
+
+  bool may_name_graphs(const std::string& path) {
+    return std::ranges::any_of(entries_of(path), &File::may_name_graphs, &Entry::file);
+  }
+
+ private:
+  struct Entry {
+    File file;
+    std::optional<std::size_t> place;  // In `files_`.
+  };
+
+  std::vector<Entry>& entries_of(const std::string& path) {
+    for (std::vector<Entry>& entries : by_path_) {
+      if (same_file(entries.front().file.path, path)) return entries;
+    }
+    if (!is_snapshot(path)) return by_path_.emplace_back(1, Entry{{path}});
+    const auto snapshot = std::make_shared<const Snapshot>(path);
+    std::vector<Entry>& entries = by_path_.emplace_back();
+    while (entries.size() < snapshot->documents().size()) entries.push_back({{path, snapshot, entries.size()}});
+    return entries;
+  }
+
+  File& joined(Entry& entry) {
+    if (!entry.place) {
+      entry.place = files_.size();
+      files_.push_back(entry.file);
+    }
+    return files_[*entry.place];
+  }
+
+  std::vector<File>& files_;
+  std::vector<std::vector<Entry>> by_path_;
+};
 
 class Resolver {
  public:
@@ -39,7 +91,7 @@ class Resolver {
     const bool keeps_kb =
         query_.windows.empty() ? clauses.empty() : std::ranges::all_of(clauses, &algebra::DatasetClause::named);
     if (keeps_kb || kb_stands_in_) {
-      for (const std::string& path : options_.kb_files) file(path).in_default_graph = true;
+      for (const std::string& path : options_.kb_files) files_.add_to_default_graph(path);
     }
     if (clauses.empty()) {
       for (const QueryOptions::Graph& graph : options_.graphs) add_named(spell_iri(graph.iri, query_), graph.path);
@@ -51,7 +103,8 @@ class Resolver {
  private:
   void add_clause(const algebra::DatasetClause& clause) {
     std::vector<std::string> paths = files_of(clause.graph);
-    if (paths.empty() && clause.named && std::ranges::any_of(options_.kb_files, may_name_graphs)) {
+    if (paths.empty() && clause.named &&
+        std::ranges::any_of(options_.kb_files, [&](const std::string& path) { return files_.may_name_graphs(path); })) {
       if (reads_named_graphs_) dataset_.own_graphs->push_back(clause);
       add_own_graphs();
       return;
@@ -65,7 +118,7 @@ class Resolver {
       if (clause.named) {
         add_named(clause.graph, path);
       } else {
-        file(path).in_default_graph = true;
+        files_.add_to_default_graph(path);
       }
     }
   }
@@ -91,21 +144,12 @@ class Resolver {
   }
 
   void add_named(const std::string& name, const std::string& path) {
-    if (!reads_named_graphs_) return;
-    std::vector<std::string>& names = file(path).names;
-    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+    if (reads_named_graphs_) files_.add_as_graph(path, name);
   }
 
   void add_own_graphs() {
-    for (const std::string& path : options_.kb_files) {
-      if (reads_named_graphs_ && may_name_graphs(path)) file(path).has_own_graphs = true;
-    }
-  }
-
-  Dataset::File& file(const std::string& path) {
-    const auto known =
-        std::ranges::find_if(dataset_.files, [&](const Dataset::File& other) { return same_file(other.path, path); });
-    return known != dataset_.files.end() ? *known : dataset_.files.emplace_back(Dataset::File{path});
+    if (!reads_named_graphs_) return;
+    for (const std::string& path : options_.kb_files) files_.add_own_graphs(path);
   }
 
   const algebra::Query& query_;
@@ -115,6 +159,7 @@ class Resolver {
   Log& log_;
   bool kb_stands_in_ = false;
   Dataset dataset_;
+  FileList files_{dataset_.files};
 };
 
 }  // namespace
@@ -133,6 +178,12 @@ std::string spell_iri(std::string_view text, const algebra::Query& query) {
   return '<' + resolve_iri(query.base, iri) + '>';
 }
 
+bool Dataset::File::may_name_graphs() const {
+  if (snapshot) return stored().graphs != snapshot::Graphs::none_in_syntax;
+  const std::optional<RdfSyntax> syntax = syntax_for_extension(extension_of(path));
+  return !syntax || syntax == RdfSyntax::nquads || syntax == RdfSyntax::trig;
+}
+
 std::vector<std::string> Dataset::paths() const {
   std::vector<std::string> all(files.size());
   std::ranges::transform(files, all.begin(), &File::path);
@@ -141,6 +192,13 @@ std::vector<std::string> Dataset::paths() const {
 
 Dataset resolve_dataset(const BoundQuery& query, const QueryOptions& options, bool need_data, Log& log) {
   return Resolver(query, options, need_data, log).resolve();
+}
+
+Dataset dataset_of(const std::vector<std::string>& paths) {
+  Dataset dataset;
+  FileList files(dataset.files);
+  for (const std::string& path : paths) files.add_to_default_graph(path);
+  return dataset;
 }
 
 void warn_of_unread_files(std::span<const Dataset> datasets, const QueryOptions& options, Log& log) {

@@ -31,13 +31,14 @@ Reasoning read_reasoning(const QueryOptions& options, const Limits& limits) {
   return reasoning;
 }
 
-PreparedQuery::PreparedQuery(algebra::Query query, Reasoning reasoning) : query_(std::move(query), kb_.dictionary()) {
-  if (reasoning.is_wanted()) reasoner_ = std::make_unique<Reasoner>(std::move(reasoning), query_, kb_);
+PreparedQuery::PreparedQuery(algebra::Query query, Reasoning reasoning)
+    : query_(std::move(query), kb_.dictionary()), reasoning_(std::move(reasoning)) {
+  if (reasoning_.is_wanted()) reasoner_ = std::make_unique<Reasoner>(reasoning_, query_, kb_);
 }
 
 void PreparedQuery::load_dataset(const Dataset& dataset, BackendChoice backend, bool optimize,
                                  const Resources& resources, Log& log, Stop& stop) {
-  read_dataset(dataset, query_, kb_, resources, log, stop);
+  read_dataset({dataset, query_, reasoning_, kb_, resources, log, stop});
   kb_.seal();
   if (reasoner_) {
     reasoner_->close_kb({backend, resources.memory_bytes, resources.threads, optimize,
@@ -45,6 +46,10 @@ void PreparedQuery::load_dataset(const Dataset& dataset, BackendChoice backend, 
                          [&log](const std::string& news) { log.note(news); }});
   }
   kb_counts_ = count_in_kb(query_, kb_.partition());
+}
+
+TripleKinds PreparedQuery::find_partition(const Dataset& dataset, const Resources& resources, Log& log, Stop& stop) {
+  return millrace::find_partition({dataset, query_, reasoning_, kb_, resources, log, stop});
 }
 
 void PreparedQuery::connect(ServiceOptions options, const Resources& resources, Log& log) {

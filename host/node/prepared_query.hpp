@@ -28,10 +28,13 @@ class PreparedQuery {
  public:
   PreparedQuery(algebra::Query query, Reasoning reasoning);
 
-  // Keeps the triples that the query can match, and checks all. Throws Interrupted if it is stopped.
+  // Keeps the triples that the query can match. Throws Interrupted if it is stopped.
   // With rules it also closes the KB, on `backend`, which must be usable.
   void load_dataset(const Dataset& dataset, BackendChoice backend, bool optimize, const Resources& resources, Log& log,
                     Stop& stop);
+
+  // What load_dataset() would need of `dataset`, which under entailment must be of snapshots. Call only one of the two.
+  TripleKinds find_partition(const Dataset& dataset, const Resources& resources, Log& log, Stop& stop);
 
   // Lets its SERVICE blocks run. Throws UsageError if one is not allowed, and contacts nothing yet.
   void connect(ServiceOptions options, const Resources& resources, Log& log);
@@ -48,6 +51,7 @@ class PreparedQuery {
  private:
   KnowledgeBase kb_;
   BoundQuery query_;
+  Reasoning reasoning_;
   std::unique_ptr<Reasoner> reasoner_;
   std::optional<Services> services_;
   std::vector<PatternCounts> kb_counts_;

@@ -17,16 +17,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Each query loads its own part of a file. Returns each path once.
+// Each query loads its own part of a file. Returns the path of each, which for a snapshot is that of several.
 std::vector<std::string> number_kb_files(std::deque<RunningQuery>& queries) {
+  std::vector<const Dataset::File*> files;
   std::vector<std::string> paths;
   std::error_code unused;
   for (RunningQuery& query : queries) {
     for (Dataset::File& file : query.dataset().files) {
-      const auto known = std::ranges::find_if(
-          paths, [&](const std::string& path) { return path == file.path || fs::equivalent(path, file.path, unused); });
-      file.number = (known - paths.begin()) + 1;
-      if (known == paths.end()) {
+      const auto known = std::ranges::find_if(files, [&](const Dataset::File* other) {
+        return other->document == file.document &&
+               (other->path == file.path || fs::equivalent(other->path, file.path, unused));
+      });
+      file.number = (known - files.begin()) + 1;
+      if (known == files.end()) {
+        files.push_back(&file);
         paths.push_back(file.path);
       } else if (file.path == "-" || fs::is_fifo(file.path, unused)) {
         throw UsageError(

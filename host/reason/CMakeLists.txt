@@ -5,6 +5,7 @@ target_sources(millrace_host PRIVATE
   fact_rows.cpp
   kb_closure.cpp
   list_rules.cpp
+  premises.cpp
   profiles.cpp
   reasoner.cpp
   reports.cpp

@@ -10,11 +10,12 @@
 namespace millrace {
 
 struct BlankScope {
-  std::string name;      // Letters and digits; empty for the main scope.
-  std::string document;  // Likewise. Anonymous nodes are never shared, even between the documents of one scope.
+  std::string name;          // Letters and digits; empty for the main scope.
+  std::string document;      // Likewise. Anonymous nodes are never shared, even between the documents of one scope.
+  bool is_verbatim = false;  // No label changes, as for a snapshot, which gets its scope when it is read.
 
   [[nodiscard]] bool rewrites(std::string_view blank_node) const {
-    return !name.empty() || blank_node[2] == '-' || blank_node.starts_with("_:z_");
+    return (!name.empty() || blank_node[2] == '-' || blank_node.starts_with("_:z_")) && !is_verbatim;
   }
 
   void append(std::string& out, std::string_view blank_node) const {

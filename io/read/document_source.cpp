@@ -121,7 +121,11 @@ class UnknownSyntax final : public ChunkSource {
 }  // namespace
 
 std::unique_ptr<ChunkSource> open_document(const Document& document, const Limits& limits, int stop_descriptor) {
-  std::unique_ptr<ByteSource> bytes = open_text(document.path, stop_descriptor);
+  return open_document(document, open_text(document.path, stop_descriptor), limits);
+}
+
+std::unique_ptr<ChunkSource> open_document(const Document& document, std::unique_ptr<ByteSource> bytes,
+                                           const Limits& limits) {
   const std::optional<RdfSyntax> known =
       document.syntax ? document.syntax : syntax_for_extension(extension_of(document.path));
   if (known) return make_source(std::move(bytes), document, *known, limits);

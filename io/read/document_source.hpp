@@ -7,6 +7,7 @@
 
 #include "io/read/chunk_source.hpp"
 #include "io/read/syntax.hpp"
+#include "io/text/byte_source.hpp"
 
 namespace millrace {
 
@@ -20,5 +21,9 @@ struct Document {
 
 // Where neither the document nor its extension gives a syntax, its text does. Opening does not wait. See open_text().
 std::unique_ptr<ChunkSource> open_document(const Document& document, const Limits& limits, int stop_descriptor = -1);
+
+// For a caller that has opened its `bytes` already, and has only peeked at them.
+std::unique_ptr<ChunkSource> open_document(const Document& document, std::unique_ptr<ByteSource> bytes,
+                                           const Limits& limits);
 
 }  // namespace millrace

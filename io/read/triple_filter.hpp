@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kb/dictionary.hpp"
+#include "kb/triple_kinds.hpp"
 
 namespace millrace {
 
@@ -19,6 +20,7 @@ class TripleFilter {
 
   // Keeps the triples with this predicate and object, of which an empty one stands for any.
   void keep(std::string_view predicate, std::string_view object) {
+    kinds_.add(TripleKind::of(predicate, object));
     if (predicate.empty()) {
       for_every_term_ = keeps_all_objects;
       return;
@@ -29,6 +31,7 @@ class TripleFilter {
 
   // Keeps what `other` keeps, too.
   void add(const TripleFilter& other) {
+    kinds_.add(other.kinds_);
     for_every_term_ |= other.for_every_term_;
     for (TermId id = 1; id < other.roles_.size(); ++id) mark(other.terms_.text(id), other.roles_[id]);
   }
@@ -37,6 +40,15 @@ class TripleFilter {
     return roles_[terms_.view().find(term)] | for_every_term_;
   }
 
+  [[nodiscard]] bool keeps(const Spelling& predicate, const Spelling& object) const {
+    const std::uint8_t roles = roles_of(predicate);
+    if ((roles & keeps_all_objects) != 0) return true;
+    return (roles & keeps_some_objects) != 0 && (roles_of(object) & is_kept_object) != 0;
+  }
+
+  // What it was asked to keep.
+  [[nodiscard]] const TripleKinds& kinds() const { return kinds_; }
+
  private:
   void mark(std::string_view term, std::uint8_t role) {
     const TermId id = terms_.intern(term);
@@ -44,6 +56,7 @@ class TripleFilter {
     roles_[id] |= role;
   }
 
+  TripleKinds kinds_;
   Dictionary terms_;
   std::vector<std::uint8_t> roles_{0};
   std::uint8_t for_every_term_ = 0;
