@@ -38,6 +38,10 @@ OptionGroup add_query_options(Command& command, QueryOptions& query) {
              })
       .is_repeatable = true;
   add_meaning_options(group, query);
+  group
+      .value("--why", "TRIPLE", "Show how this fact, or one that matches this pattern, follows; repeatable",
+             [&](const std::string& /*option*/, const std::string& text) { query.why.push_back(text); })
+      .is_repeatable = true;
   group.choice<BackendChoice>(
       "--backend", "Where joins run (default: auto)", query.backend,
       {{"auto", BackendChoice::automatic}, {"cpu", BackendChoice::cpu}, {"gpu", BackendChoice::gpu}});

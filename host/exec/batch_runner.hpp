@@ -26,6 +26,8 @@ struct Execution {
   Observations& observations;
   bool is_profiled = false;  // Otherwise the profile is kept only until the first result.
   Reasoner* reasoner = nullptr;
+
+  [[nodiscard]] Explainer* explainer() const { return reasoner != nullptr ? reasoner->explainer() : nullptr; }
 };
 
 class BatchRunner {
@@ -35,6 +37,11 @@ class BatchRunner {
   // Calls `emit` for each evaluation that has results, in order. A batch that does not fit in
   // memory is halved; a single evaluation that does not is a LimitError.
   void run(const WindowBatch& windows, const std::function<void(const Result&)>& emit);
+
+  // For --why. Every batch must come here once, numbered from 0.
+  void explain(std::uint64_t number, const WindowBatch& windows) const {
+    if (Explainer* explainer = execution_.explainer()) explainer->answer_for_windows(number, windows, thread_);
+  }
 
  private:
   const Execution& execution_;

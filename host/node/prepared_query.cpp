@@ -43,7 +43,8 @@ void PreparedQuery::load_dataset(const Dataset& dataset, BackendChoice backend, 
   if (reasoner_) {
     reasoner_->close_kb({backend, resources.memory_bytes, resources.threads, optimize,
                          [&log](const Error& warning) { log.warn(warning); },
-                         [&log](const std::string& news) { log.note(news); }});
+                         [&log](const std::string& news) { log.note(news); },
+                         [&log](const std::string& lines) { log.show(lines); }});
   }
   kb_counts_ = count_in_kb(query_, kb_.partition());
 }

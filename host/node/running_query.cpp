@@ -64,6 +64,7 @@ void RunningQuery::report(bool has_failed, Stats& stats) const {
   own.peak_device_bytes = backends_->peak_device_bytes();
   stats.add(own);
   if (options_.profile) log_.show(profile_.describe(bound()));
+  if (!has_failed && execution_->explainer() != nullptr) execution_->explainer()->finish();
   if (!has_failed && !observations_.has_result())
     log_.warn(prepared_.explain_no_results(dataset_, options_.resources.limits, observations_, profile_));
 }

@@ -74,6 +74,7 @@ Job StreamOperator::next_job(bool now, Standing standing) {
 
 void StreamOperator::run(Worker& worker, const Task& task) {
   try {
+    worker.runner.explain(task.number, task.windows);
     evaluate(worker, task);
   } catch (...) {
     // Every evaluation before the one that failed is still written, and none after it.

@@ -46,6 +46,7 @@ QueryReader::QueryReader(Query& query, const Limits& limits)
       namespaces_(query.base),
       is_continuous_(mentions_a_stream(query.text, limits)),
       most_levels_(std::min(limits.nesting, Limits::highest_nesting)) {
+  for (const Prefix& prefix : query.prefixes) namespaces_.set_prefix(prefix.name, prefix.iri);
   cursor_.peek(query.text.size());  // With all the text held, no excerpt is cut short.
   lexer_.advance();
 }

@@ -17,7 +17,7 @@ namespace millrace::algebra {
 
 class QueryReader {
  public:
-  // Fills in `query`, whose source, text and base are set.
+  // Fills in `query`, whose source, text and base are set. It may have prefixes already.
   QueryReader(Query& query, const Limits& limits);
   QueryReader(const QueryReader&) = delete;
   QueryReader& operator=(const QueryReader&) = delete;

@@ -1,12 +1,19 @@
 target_sources(millrace_host PRIVATE
   closure.cpp
+  conditions.cpp
+  derivation_tree.cpp
+  derivations.cpp
   equal_terms.cpp
   equality_rules.cpp
+  explainer.cpp
   fact_rows.cpp
+  first_answers.cpp
+  instances.cpp
   kb_closure.cpp
   list_rules.cpp
   premises.cpp
   profiles.cpp
+  question.cpp
   reasoner.cpp
   reports.cpp
   rule.cpp
@@ -16,4 +23,5 @@ target_sources(millrace_host PRIVATE
   selection.cpp
   shared_keys.cpp
   strata.cpp
+  window_view.cpp
 )

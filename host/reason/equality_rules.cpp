@@ -25,10 +25,10 @@ constexpr std::string_view value_of = "\"value of\"^^<urn:millrace:predicate>";
 
 Term constant(std::string_view spelling) { return Constant{std::string(spelling)}; }
 
-Rule spreading_rule(Atoms premises, TriplePattern head) {
+Rule spreading_rule(Atoms premises, TriplePattern head, std::string name = "eq-rep") {
   static const auto names = std::make_shared<const algebra::Query>(
       algebra::Query{.variables = {{"s"}, {"p"}, {"o"}, {"member"}, {"representative"}}});
-  Rule rule{{make_pattern(algebra::Bgp{std::move(premises)}), {std::move(head)}}, "eq-rep", names};
+  Rule rule{{make_pattern(algebra::Bgp{std::move(premises)}), {std::move(head)}}, std::move(name), names};
   rule.equality = EqualityRole::spreads;
   return rule;
 }
@@ -49,6 +49,19 @@ algebra::PatternPtr blind_to(std::string_view predicate, const Pattern& pattern)
   return filter.conditions.empty() ? filter.input : make_pattern(std::move(filter));
 }
 
+Rule for_literals(Rule rule, Variable variable) {
+  const algebra::Expression is_literal{Operator::is_literal, {{Operator::variable, {}, variable}}};
+  rule.body = make_pattern(algebra::Filter{rule.body, {is_literal}});
+  return rule;
+}
+
+Rule transitivity_from(const Term& start) {
+  const Term same_as = constant(owl("sameAs"));
+  const Term y = Variable{1};
+  const Term z = Variable{2};
+  return spreading_rule({{start, same_as, y}, {y, same_as, z}}, {start, same_as, z}, "eq-trans");
+}
+
 // One literal never replaces another, so it could stop a fact on its way. Each is linked to its whole class instead.
 std::vector<Rule> rules_for_literals() {
   const Term x = Variable{0};
@@ -56,8 +69,7 @@ std::vector<Rule> rules_for_literals() {
   const Term z = Variable{2};
   const Term same_as = constant(owl("sameAs"));
   const Term value = constant(value_of);
-  Rule start = spreading_rule({{x, same_as, y}}, {x, value, y});
-  start.body = make_pattern(algebra::Filter{start.body, {{Operator::is_literal, {{Operator::variable, {}, {}}}}}});
+  const Rule start = for_literals(spreading_rule({{x, same_as, y}}, {x, value, y}), Variable{0});
   Rule step = spreading_rule({{x, value, y}, {y, same_as, z}}, {x, value, z});
   step.head.push_back({x, same_as, z});
   return {start, step};
@@ -133,9 +145,10 @@ Rule pairing_within_class(const Rule& pairing) {
   return rule;
 }
 
-void spread_along_links(std::vector<Rule>& rules) {
+// Leaves no rule that pairs the two ends of a chain. Tells whether there was one.
+bool keep_to_links(std::vector<Rule>& rules) {
   const auto spreads = [](const Rule& rule) { return rule.equality == EqualityRole::spreads; };
-  if (std::ranges::none_of(rules, spreads)) return;
+  if (std::ranges::none_of(rules, spreads)) return false;
   const std::string same_as = owl("sameAs");
   std::erase_if(rules, [&](const Rule& rule) {
     return spreads(rule) && rule.name != "eq-sym" && rule.head.front().predicate == constant(same_as);
@@ -143,7 +156,7 @@ void spread_along_links(std::vector<Rule>& rules) {
   for (Rule& rule : rules) {
     if (spreads(rule)) rule.body = blind_to(same_as, *blind_to(value_of, *rule.body));
   }
-  std::ranges::move(rules_for_literals(), std::back_inserter(rules));
+  return true;
 }
 
 void adapt_to_representatives(std::vector<Rule>& rules) {
@@ -163,8 +176,21 @@ void adapt_to_representatives(std::vector<Rule>& rules) {
 }  // namespace
 
 void economize_on_equality(std::vector<Rule>& rules, bool reads_equalities, const EqualTerms& equal) {
-  if (!reads_equalities) spread_along_links(rules);
+  if (!reads_equalities && keep_to_links(rules)) std::ranges::move(rules_for_literals(), std::back_inserter(rules));
   if (!equal.empty()) adapt_to_representatives(rules);
+}
+
+void spare_pairs(std::vector<Rule>& rules, bool reads_equalities, const Atoms& asked) {
+  if (reads_equalities || !keep_to_links(rules)) return;
+  rules.push_back(for_literals(transitivity_from(Variable{0}), Variable{0}));
+  for (const TriplePattern& pattern : asked) {
+    const Term& start = std::holds_alternative<Constant>(pattern.subject) ? pattern.subject : pattern.object;
+    if (std::holds_alternative<Constant>(start)) rules.push_back(transitivity_from(start));
+  }
+}
+
+bool needs_few_pairs(const TriplePattern& pattern) {
+  return pattern.predicate == constant(owl("sameAs")) && pattern.subject != pattern.object;
 }
 
 std::vector<TimedFact> facts_about(const EqualTerms& equal, Dictionary& terms) {

@@ -17,7 +17,12 @@ namespace millrace {
 // facts of each member. See Selection for `reads_equalities`.
 void economize_on_equality(std::vector<Rule>& rules, bool reads_equalities, const EqualTerms& equal);
 
-// What those rules must know of the classes, in the KB's one evaluation.
+// A lesser saving, after which each rule is still an instance of the standard's. Of the equalities that match one of
+// the patterns `asked`, at least one is still found. Those must be patterns that need few pairs.
+void spare_pairs(std::vector<Rule>& rules, bool reads_equalities, const Atoms& asked);
+bool needs_few_pairs(const algebra::TriplePattern& pattern);
+
+// What the economized rules must know of the classes, in the KB's one evaluation.
 std::vector<TimedFact> facts_about(const EqualTerms& equal, Dictionary& terms);
 
 // A rule that pairs the terms which share a key, with only the premises about the first of its head's two.

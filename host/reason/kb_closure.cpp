@@ -93,6 +93,8 @@ class KbCloser {
     if (task_.equal != nullptr) {
       economize_on_equality(rules, closed_.reads_equalities, *task_.equal);
       if (!task_.equal->empty()) closed_.facts = with_facts(closed_.facts, facts_about(*task_.equal, terms_));
+    } else {
+      spare_pairs(rules, closed_.reads_equalities, task_.asked_equalities);
     }
     Closure closure(std::move(rules), FactsOf::kb, terms_);
 

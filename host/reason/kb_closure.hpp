@@ -20,6 +20,7 @@ struct KbTask {
   Dictionary& terms;
   Reports& reports;
   EqualTerms* equal = nullptr;  // Takes the terms that are the same. Without it, the rules run as they are written.
+  Atoms asked_equalities;       // For that case: see spare_pairs().
 };
 
 // Holds all that follows of the kinds that are `wanted`. Throws OutOfMemory.

@@ -73,13 +73,16 @@ class ListRules {
 
  private:
   template <class Visit>
-  void for_each_list(std::string_view property, const Visit& visit) const {
+  void for_each_list(std::string_view property, const Visit& visit) {
     for (const Triple& triple : schema_.find(unbound, terms_.find(owl(property)), unbound)) {
       Terms items;
-      for (const TermId item : schema_.list(triple[2])) items.emplace_back(Constant{std::string(terms_.text(item))});
-      if (!items.empty()) visit(Constant{std::string(terms_.text(triple[0]))}, items);
+      for (const TermId item : schema_.list(triple[2])) items.push_back(constant(item));
+      axiom_ = {constant(triple[0]), constant(triple[1]), constant(triple[2])};
+      if (!items.empty()) visit(axiom_.subject, items);
     }
   }
+
+  [[nodiscard]] Term constant(TermId term) const { return Constant{std::string(terms_.text(term))}; }
 
   void add_key(const Term& owner, const Terms& keys) {
     Atoms premises{{x_, type_, owner}};
@@ -134,12 +137,14 @@ class ListRules {
                       std::move(name),
                       names_});
     rules_.back().needs_instances = true;
+    if (!is_contradiction) rules_.back().axioms = {axiom_};
   }
 
   const Schema& schema_;
   const Dictionary& terms_;
   std::shared_ptr<algebra::Query> names_ = std::make_shared<algebra::Query>();
   std::vector<Rule> rules_;
+  algebra::TriplePattern axiom_;  // That rules are being made for.
   Term x_ = variable(0);
   Term y_ = variable(1);
   Term type_ = Constant{std::string(vocabulary::rdf_type)};
@@ -154,6 +159,10 @@ void add_list_goals(Goals& goals, Dictionary& terms) {
   for (const std::string_view name : list_classes) goals.add(goals.rdf_type(), terms.intern(owl(name)));
   for (const std::string_view link : {vocabulary::rdf_first, vocabulary::rdf_rest})
     goals.add(terms.intern(link), unbound);
+}
+
+bool has_list(std::string_view predicate) {
+  return std::ranges::any_of(list_properties, [&](std::string_view name) { return predicate == owl(name); });
 }
 
 std::vector<Rule> list_rules(const Schema& schema, const Dictionary& terms) { return ListRules(schema, terms).make(); }

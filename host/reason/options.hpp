@@ -16,7 +16,7 @@ struct Reasoning {
   bool stream_schema = false;    // Schema triples in a window count as such.
   std::vector<std::string> why;  // Patterns of the facts whose derivations are to be shown.
 
-  [[nodiscard]] bool is_wanted() const { return entailment != Entailment::none || !rules.empty(); }
+  [[nodiscard]] bool is_wanted() const { return entailment != Entailment::none || !rules.empty() || !why.empty(); }
 };
 
 struct ReasoningMeans {
@@ -26,6 +26,7 @@ struct ReasoningMeans {
   bool optimize = true;
   std::function<void(const Error&)> warn;
   std::function<void(const std::string&)> tell;
+  std::function<void(const std::string&)> show;  // Takes whole lines.
 };
 
 }  // namespace millrace

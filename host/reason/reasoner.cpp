@@ -30,6 +30,10 @@ Reasoner::Reasoner(Reasoning reasoning, BoundQuery& query, KnowledgeBase& kb)
   // What an entailment regime reads shows only once the schema has been loaded.
   Goals read = kb_goals_;
   read.add(window_goals_);
+  if (!reasoning_.why.empty()) {
+    explainer_ = std::make_unique<Explainer>(reasoning_, book_, query, terms_);
+    read.add(explainer_->goals());
+  }
   if (book_.has_entailment()) read.add(unbound, unbound);
   const Selection selection = book_.select(read, {}, true);
   for (const Goal goal : selection.goals.all()) query.keep_in_kb(goal.predicate, goal.type);
@@ -42,6 +46,7 @@ void Reasoner::close_kb(ReasoningMeans means) {
   wanted.add(window_goals_);
   wanted.add(book_.schema_kinds());
   if (reasoning_.stream_schema) wanted.add(unbound, unbound);
+  if (explainer_) explainer_->close_kb(kb_.triples(), means_);
   ClosedKb closed;
   try {
     closed = millrace::close_kb({book_, means_, terms_, *reports_, &equal_}, kb_.take_triples(), wanted);
@@ -55,6 +60,7 @@ void Reasoner::close_kb(ReasoningMeans means) {
   }
   kb_rules_ = millrace::describe(closed.rules, query_.query());
   if (!window_goals_.all().empty()) prepare_windows(closed);
+  if (explainer_) explainer_->answer_for_kb();
 }
 
 void Reasoner::prepare_windows(const ClosedKb& closed) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "host/exec/backends.hpp"
 #include "host/reason/closure.hpp"
+#include "host/reason/explainer.hpp"
 #include "host/reason/kb_closure.hpp"
 #include "host/reason/options.hpp"
 #include "host/reason/reports.hpp"
@@ -39,10 +41,13 @@ class Reasoner {
 
   // Whether close_windows() may be given only what has arrived, with engines that keep the rest. It then leaves only
   // what is new in the sources, and their intervals are expiries.
-  [[nodiscard]] bool can_follow_arrivals() const { return !negates_in_windows_; }
+  [[nodiscard]] bool can_follow_arrivals() const { return !negates_in_windows_ && !explainer_; }
 
   // Whether a window may hold facts although it has no event.
   [[nodiscard]] bool fills_empty_windows() const { return has_rule_per_window_; }
+
+  // Null without --why. It has answered for the KB once that is closed.
+  [[nodiscard]] Explainer* explainer() const { return explainer_.get(); }
 
   // The rules that can reach the query, for people.
   [[nodiscard]] std::string describe() const;
@@ -72,6 +77,7 @@ class Reasoner {
   bool has_rule_per_window_ = false;
   bool negates_in_windows_ = false;
   std::optional<Reports> reports_;
+  std::unique_ptr<Explainer> explainer_;
 };
 
 }  // namespace millrace

@@ -12,6 +12,8 @@ namespace {
 std::pair<TermId, TermId> predicate_and_subject(const Triple& triple) { return {triple[1], triple[0]}; }
 std::pair<TermId, TermId> predicate_and_object(const Triple& triple) { return {triple[1], triple[2]}; }
 
+}  // namespace
+
 TermId plain_cardinality(TermId written, Dictionary& terms) {
   if (!terms.text(written).starts_with('"')) return written;
   std::string_view digits = split_spelling(terms.text(written)).lexical;
@@ -21,8 +23,6 @@ TermId plain_cardinality(TermId written, Dictionary& terms) {
   append_literal(spelling, digits, without_brackets(vocabulary::xsd_integer));
   return terms.intern(spelling);
 }
-
-}  // namespace
 
 bool Schema::add(const Rows& triples, const Goals& kinds, Dictionary& terms) {
   first_ = terms.intern(vocabulary::rdf_first);
@@ -53,14 +53,21 @@ std::span<const Triple> Schema::find(TermId subject, TermId predicate, TermId ob
 }
 
 // Terms that are the same as an item are items too. Any one will do, since the rules for owl:sameAs add the others.
-std::vector<TermId> Schema::list(TermId head) const {
-  std::vector<TermId> items;
-  for (TermId node = head; node != nil_;) {
+std::vector<Triple> Schema::list_triples(TermId head) const {
+  std::vector<Triple> triples;
+  for (TermId node = head; node != nil_; node = triples.back()[2]) {
     const std::span<const Triple> item = find(node, first_, unbound);
     const std::span<const Triple> rest = find(node, rest_, unbound);
-    if (item.empty() || rest.empty() || items.size() == by_subject_.size()) return {};
-    items.push_back(item.front()[2]);
-    node = rest.front()[2];
+    if (item.empty() || rest.empty() || triples.size() > by_subject_.size()) return {};
+    triples.insert(triples.end(), {item.front(), rest.front()});
+  }
+  return triples;
+}
+
+std::vector<TermId> Schema::list(TermId head) const {
+  std::vector<TermId> items;
+  for (const Triple& triple : list_triples(head)) {
+    if (triple[1] == first_) items.push_back(triple[2]);
   }
   return items;
 }

@@ -1,7 +1,8 @@
 """Runs the examples of every page in docs/.
 
 A fenced block with `title="NAME"` is saved under that name. In a `console` block, each line that starts with
-`$ millrace` is run, and the lines up to the next command are its standard output.
+`$ millrace` is run, and the lines up to the next command are its standard output. If it ends with `2>&1`, they
+start with its standard error.
 """
 
 import re
@@ -38,7 +39,8 @@ def test_a_command_prints_what_the_page_says(millrace, write, files, command, ou
     for name, text in files.items():
         write(name, text)
     assert command[0] == "millrace"
-    assert millrace.call(*command[1:]).out.decode().rstrip("\n") == output.rstrip("\n")
+    outcome = millrace.call(*(word for word in command[1:] if word != "2>&1"))
+    assert (outcome.err * ("2>&1" in command) + outcome.out.decode()).rstrip("\n") == output.rstrip("\n")
 
 
 def test_every_command_of_the_guide_is_found():

@@ -55,50 +55,61 @@ def two_literals(values):
 
 SUB, SUBP = "rdfs:subClassOf", "rdfs:subPropertyOf"
 RDFS = [
-    rule("?p rdfs:domain ?c . ?x ?p ?y => ?x a ?c"),
-    rule("?p rdfs:range ?c . ?x ?p ?y => ?y a ?c"),
-    rule(f"?p {SUBP} ?q . ?x ?p ?y => ?x ?q ?y"),
-    rule(f"?p {SUBP} ?q . ?q {SUBP} ?r => ?p {SUBP} ?r"),
-    rule(f"?c {SUB} ?d . ?x a ?c => ?x a ?d"),
-    rule(f"?c {SUB} ?d . ?d {SUB} ?e => ?c {SUB} ?e"),
+    rule("?p rdfs:domain ?c . ?x ?p ?y => ?x a ?c", name="prp-dom"),
+    rule("?p rdfs:range ?c . ?x ?p ?y => ?y a ?c", name="prp-rng"),
+    rule(f"?p {SUBP} ?q . ?x ?p ?y => ?x ?q ?y", name="prp-spo1"),
+    rule(f"?p {SUBP} ?q . ?q {SUBP} ?r => ?p {SUBP} ?r", name="scm-spo"),
+    rule(f"?c {SUB} ?d . ?x a ?c => ?x a ?d", name="cax-sco"),
+    rule(f"?c {SUB} ?d . ?d {SUB} ?e => ?c {SUB} ?e", name="scm-sco"),
 ]
 OWL = [
     *RDFS,
-    rule("?x owl:sameAs ?y => ?y owl:sameAs ?x"),
-    rule("?x owl:sameAs ?y . ?y owl:sameAs ?z => ?x owl:sameAs ?z"),
-    rule("?s owl:sameAs ?t . ?s ?p ?o => ?t ?p ?o"),
-    rule("?p owl:sameAs ?t . ?s ?p ?o => ?s ?t ?o"),
-    rule("?y owl:sameAs ?z . ?s ?p ?y => ?s ?p ?z", test=lambda values: not two_literals(values)),
-    rule("?p a owl:FunctionalProperty . ?x ?p ?y . ?x ?p ?z => ?y owl:sameAs ?z", different="?y ?z"),
-    rule("?p a owl:InverseFunctionalProperty . ?y ?p ?x . ?z ?p ?x => ?y owl:sameAs ?z", different="?y ?z"),
-    rule("?p a owl:SymmetricProperty . ?x ?p ?y => ?y ?p ?x"),
-    rule("?p a owl:TransitiveProperty . ?x ?p ?y . ?y ?p ?z => ?x ?p ?z"),
-    rule("?p owl:inverseOf ?q . ?x ?p ?y => ?y ?q ?x"),
-    rule("?p owl:inverseOf ?q . ?x ?q ?y => ?y ?p ?x"),
-    rule("?p owl:equivalentProperty ?q . ?x ?p ?y => ?x ?q ?y"),
-    rule("?p owl:equivalentProperty ?q . ?x ?q ?y => ?x ?p ?y"),
-    rule("?c owl:equivalentClass ?d . ?x a ?c => ?x a ?d"),
-    rule("?c owl:equivalentClass ?d . ?x a ?d => ?x a ?c"),
-    rule(f"?c owl:equivalentClass ?d => ?c {SUB} ?d . ?d {SUB} ?c"),
-    rule(f"?p owl:equivalentProperty ?q => ?p {SUBP} ?q . ?q {SUBP} ?p"),
-    rule("?r owl:someValuesFrom ?c . ?r owl:onProperty ?p . ?u ?p ?v . ?v a ?c => ?u a ?r"),
-    rule("?r owl:allValuesFrom ?c . ?r owl:onProperty ?p . ?u a ?r . ?u ?p ?v => ?v a ?c"),
-    rule("?r owl:hasValue ?v . ?r owl:onProperty ?p . ?u a ?r => ?u ?p ?v"),
-    rule("?r owl:hasValue ?v . ?r owl:onProperty ?p . ?u ?p ?v => ?u a ?r"),
+    rule("?x owl:sameAs ?y => ?y owl:sameAs ?x", name="eq-sym"),
+    rule("?x owl:sameAs ?y . ?y owl:sameAs ?z => ?x owl:sameAs ?z", name="eq-trans"),
+    rule("?s owl:sameAs ?t . ?s ?p ?o => ?t ?p ?o", name="eq-rep-s"),
+    rule("?p owl:sameAs ?t . ?s ?p ?o => ?s ?t ?o", name="eq-rep-p"),
+    rule("?y owl:sameAs ?z . ?s ?p ?y => ?s ?p ?z", test=lambda values: not two_literals(values), name="eq-rep-o"),
+    rule("?p a owl:FunctionalProperty . ?x ?p ?y . ?x ?p ?z => ?y owl:sameAs ?z", different="?y ?z", name="prp-fp"),
+    rule(
+        "?p a owl:InverseFunctionalProperty . ?y ?p ?x . ?z ?p ?x => ?y owl:sameAs ?z",
+        different="?y ?z",
+        name="prp-ifp",
+    ),
+    rule("?p a owl:SymmetricProperty . ?x ?p ?y => ?y ?p ?x", name="prp-symp"),
+    rule("?p a owl:TransitiveProperty . ?x ?p ?y . ?y ?p ?z => ?x ?p ?z", name="prp-trp"),
+    rule("?p owl:inverseOf ?q . ?x ?p ?y => ?y ?q ?x", name="prp-inv1"),
+    rule("?p owl:inverseOf ?q . ?x ?q ?y => ?y ?p ?x", name="prp-inv2"),
+    rule("?p owl:equivalentProperty ?q . ?x ?p ?y => ?x ?q ?y", name="prp-eqp1"),
+    rule("?p owl:equivalentProperty ?q . ?x ?q ?y => ?x ?p ?y", name="prp-eqp2"),
+    rule("?c owl:equivalentClass ?d . ?x a ?c => ?x a ?d", name="cax-eqc1"),
+    rule("?c owl:equivalentClass ?d . ?x a ?d => ?x a ?c", name="cax-eqc2"),
+    rule(f"?c owl:equivalentClass ?d => ?c {SUB} ?d . ?d {SUB} ?c", name="scm-eqc1"),
+    rule(f"?p owl:equivalentProperty ?q => ?p {SUBP} ?q . ?q {SUBP} ?p", name="scm-eqp1"),
+    rule("?r owl:someValuesFrom ?c . ?r owl:onProperty ?p . ?u ?p ?v . ?v a ?c => ?u a ?r", name="cls-svf1"),
+    rule("?r owl:allValuesFrom ?c . ?r owl:onProperty ?p . ?u a ?r . ?u ?p ?v => ?v a ?c", name="cls-avf"),
+    rule("?r owl:hasValue ?v . ?r owl:onProperty ?p . ?u a ?r => ?u ?p ?v", name="cls-hv1"),
+    rule("?r owl:hasValue ?v . ?r owl:onProperty ?p . ?u ?p ?v => ?u a ?r", name="cls-hv2"),
     rule(
         "?r owl:maxCardinality 1 . ?r owl:onProperty ?p . ?u a ?r . ?u ?p ?y . ?u ?p ?z => ?y owl:sameAs ?z",
         different="?y ?z",
+        name="cls-maxc2",
     ),
     *(
-        rule(f"?r {kind} ?c . ?r owl:onProperty ?p . ?s {kind} ?d . ?s owl:onProperty ?p . ?c {SUB} ?d => ?r {SUB} ?s")
-        for kind in ("owl:someValuesFrom", "owl:allValuesFrom")
+        rule(
+            f"?r {kind} ?c . ?r owl:onProperty ?p . ?s {kind} ?d . ?s owl:onProperty ?p . ?c {SUB} ?d => ?r {SUB} ?s",
+            name=name,
+        )
+        for name, kind in (("scm-svf1", "owl:someValuesFrom"), ("scm-avf1", "owl:allValuesFrom"))
     ),
     *(
-        rule(f"?r {kind} ?c . ?r owl:onProperty ?p . ?s {kind} ?c . ?s owl:onProperty ?q . ?p {SUBP} ?q => {head}")
-        for kind, head in (
-            ("owl:someValuesFrom", f"?r {SUB} ?s"),
-            ("owl:hasValue", f"?r {SUB} ?s"),
-            ("owl:allValuesFrom", f"?s {SUB} ?r"),
+        rule(
+            f"?r {kind} ?c . ?r owl:onProperty ?p . ?s {kind} ?c . ?s owl:onProperty ?q . ?p {SUBP} ?q => {head}",
+            name=name,
+        )
+        for name, kind, head in (
+            ("scm-svf2", "owl:someValuesFrom", f"?r {SUB} ?s"),
+            ("scm-hv", "owl:hasValue", f"?r {SUB} ?s"),
+            ("scm-avf2", "owl:allValuesFrom", f"?s {SUB} ?r"),
         )
     ),
 ]

@@ -2,14 +2,23 @@
 
 import random
 from collections import Counter
+from itertools import pairwise
 
 from support.datalog import CONTRADICTIONS, REGIMES, SUB, SUBP, Graph, atoms, broken, closed, rule
 from support.readings import EX, stamp
 
 PREFIXES = f"""PREFIX : <{EX}> PREFIX owl: <http://www.w3.org/2002/07/owl#>
-PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
+PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>
 """
 PROPERTIES, CLASSES, NODES = ([f":{kind}{n}" for n in range(count)] for kind, count in (("p", 4), ("C", 5), ("n", 6)))
+
+
+def with_list(text, stem):
+    """The triples of `subject predicate (items)`, with a name for each node of the list."""
+    subject, predicate, *items = text.replace("(", "").replace(")", "").split()
+    nodes = [*(f"{stem}{n}" for n in range(len(items))), "rdf:nil"]
+    firsts = {(nodes[n], "rdf:first", item) for n, item in enumerate(items)}
+    return {(subject, predicate, nodes[0]), *firsts, *((node, "rdf:rest", rest) for node, rest in pairwise(nodes))}
 
 
 class Job(random.Random):
@@ -18,7 +27,7 @@ class Job(random.Random):
         self.regime = self.choice(["none", "rdfs", "owl-rl", "owl-rl", "owl-rl"])
         self.equates = self.regime == "owl-rl" and self.random() < 0.7  # Equalities are then common.
         self.stream_schema = self.regime != "none" and self.random() < 0.15
-        self.lists, self.list_rules = "", []
+        self.lists, self.list_rules = set(), []
         self.kb = {t for _ in range(self.randint(1, 7)) for t in self.axiom()} | self.facts(self.randint(0, 6))
         self.kb |= self.equalities() if self.equates else set()
         self.positive = [self.positive_rule() for _ in range(self.randint(self.regime == "none", 2))]
@@ -93,7 +102,7 @@ class Job(random.Random):
                 ),
             ]
         )
-        self.lists += text + " .\n"
+        self.lists |= with_list(text, f":list{len(self.lists)}_")
         self.list_rules += rules * (self.regime == "owl-rl")
         implied = {"intersectionOf": f"{c} {SUB} {d} . {c} {SUB} {e}", "unionOf": f"{d} {SUB} {c} . {e} {SUB} {c}"}
         self.list_rules += [
@@ -127,6 +136,10 @@ class Job(random.Random):
         second = rule(f"{self.atom('?x', '?y')} => ?x a :Lacking", "?x :lacks ?any")
         return [first, self.choice([second, rule("?x :lacks ?y => ?y a :Lacking")])]
 
+    def written_rules(self):
+        """Each has a line of its file, after the prefixes."""
+        return [*self.negating, *self.positive, *self.checks]
+
     def arguments(self, write):
         def turtle(triples):
             return "".join(" ".join(triple) + " .\n" for triple in sorted(triples))
@@ -137,11 +150,11 @@ class Job(random.Random):
             f"{stamp(n, second)}<{EX}event/{n}> {{ {turtle(facts)} }}\n"
             for n, (second, facts) in enumerate(self.events)
         )
-        rules = "\n".join(each.text(n % 2) for n, each in enumerate([*self.negating, *self.positive, *self.checks]))
+        rules = "\n".join(each.text(n % 2) for n, each in enumerate(self.written_rules()))
         return (
             write("q.rq", f"{PREFIXES} SELECT {self.operator} * {window} {{ {where} }}"),
             *("--stream", write("s.trig", PREFIXES + stream)),
-            *("--kb", write("kb.ttl", PREFIXES + turtle(self.kb) + self.lists)),
+            *("--kb", write("kb.ttl", PREFIXES + turtle(self.kb | self.lists))),
             *("--entail", self.regime, "--rules", write("rules.n3", PREFIXES + rules)),
             *["--stream-schema"] * self.stream_schema,
         )
