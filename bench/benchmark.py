@@ -92,8 +92,6 @@ def run(bench: Bench, size: Size) -> Report:
     unrelated, unchanged = targets.unrelated_facts(bench, size.events, size.unrelated, 3 * size.rounds)
     flat = targets.flat_memory(bench, size.events, enrich, min(size.rounds, 3))
     measured = [*targets.speed_and_size(enrich, timed["tweets rapper"]), flat, unrelated]
-    say("Measuring the cost of overlap")
-    measured += targets.overlap(bench, 10 * size.events, 3 * size.rounds)
     if size.judged:
         for target in measured:
             target.judge()

@@ -24,7 +24,6 @@ class Job:
 
 ENRICH = Job("tweets-enrich", "tweets", full_size_results=220_391, window_triples=1000)  # Apache Jena
 ROOMS = Job("sensors-rooms", "sensors")
-ROOMS_TUMBLING = Job("sensors-rooms-tumbling", "sensors")  # The measure of what ROOMS pays for its overlap.
 JOBS = [
     ENRICH,
     Job("tweets-artists", "tweets", full_size_results=60_078, window_triples=1000),  # Apache Jena

@@ -56,15 +56,23 @@ def target_cells(target: Target) -> list[str]:
     return [target.name, target.detail, f"{target.ratio:.3f}", allowed, VERDICTS[target.passed]]
 
 
+def check_table(checks: list[Check]) -> str:
+    rows = [[check.job, check.against, check.detail, VERDICTS[check.passed]] for check in checks]
+    return table(["job", "answers checked against", "outcome", "verdict"], rows)
+
+
+def target_table(targets: list[Target]) -> str:
+    return table(["target", "measured", "ratio", "allowed", "verdict"], [target_cells(target) for target in targets])
+
+
 def render(report: Report) -> str:
     columns = ["job", "on", "seconds", "M quads/s", "x rapper", "peak", "latency p50 / p90 / p99 / max, ms", "windows"]
-    checks = [[check.job, check.against, check.detail, VERDICTS[check.passed]] for check in report.checks]
     sections = [
         "CPU: {cpu}, {cores} cores. GPU: {gpu}. rapper {rapper}.".format_map(report.hardware),
         f"{report.events:,} events; medians of {report.rounds} interleaved runs, from start to exit.\n"
         f"Latency is seen by a client, on a live feed of {EVENTS_PER_SECOND:,} events a second over loopback.",
         table(columns, [row_cells(row) for row in report.rows]),
-        table(["job", "answers checked against", "outcome", "verdict"], checks),
-        table(["target", "measured", "ratio", "allowed", "verdict"], [target_cells(t) for t in report.targets]),
+        check_table(report.checks),
+        target_table(report.targets),
     ]
     return "\n\n".join(sections)

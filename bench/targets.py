@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from answers import Check, same_bytes
-from jobs import ENRICH, ROOMS, ROOMS_TUMBLING, Bench
+from jobs import ENRICH, Bench
 from timing import Series, interleave, run_job
-
-CPU_TICK_SECONDS = 0.01  # time(1) reports a shorter run as 0.
 
 
 @dataclass
@@ -56,21 +54,3 @@ def unrelated_facts(bench: Bench, events: int, unrelated: int, rounds: int) -> t
         Target(f"time after loading, with {facts}", f"{padded:.3f} s against {plain:.3f} s", padded / plain, 0.9, 1.1),
         same_bytes(ENRICH, f"itself with {facts}", bench.work / "plain.out", bench.work / "padded.out"),
     )
-
-
-def overlap(bench: Bench, events: int, rounds: int) -> list[Target]:
-    workload = bench.workload("sensors", events)
-    commands = {
-        job.name: partial(run_job, bench, job, workload, bench.work / "overlap.out", "--backend", "cpu")
-        for job in (ROOMS, ROOMS_TUMBLING)
-    }
-    sliding, tumbling = interleave(commands, rounds).values()
-
-    def ratio(clock: str, long: float, short: float) -> Target:
-        name = f"{clock} of {ROOMS.name}, over that with no overlap"
-        return Target(name, f"{long:.2f} s against {short:.2f} s", long / max(short, CPU_TICK_SECONDS), 0, 2)
-
-    return [
-        ratio("time", sliding.seconds, tumbling.seconds),
-        ratio("CPU time", sliding.cpu_seconds, tumbling.cpu_seconds),
-    ]

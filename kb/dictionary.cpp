@@ -40,6 +40,17 @@ TermId Dictionary::intern(std::string_view text) {
   return intern(Spelling::of(in_blocks(text).data(), static_cast<std::uint32_t>(text.size())));
 }
 
+void Dictionary::append(const TermsView& terms) {
+  for (std::uint32_t number = 0; number < terms.count; ++number) {
+    if (terms.entries[number].size > 0) {
+      intern(terms.entry(number));
+      continue;
+    }
+    entries_[view_.count++] = {};
+    if (view_.count == entries_.size()) grow_table();
+  }
+}
+
 void Dictionary::expect(const TermsView& terms) const {
   if (entries_.size() <= cached_terms) return;
   for (std::uint32_t number = 0; number < terms.count; ++number)
@@ -82,6 +93,7 @@ void Dictionary::size_table(std::size_t terms) {
   view_.slot_count = static_cast<std::uint32_t>(slots_.size());
   const std::uint32_t mask = view_.slot_count - 1;
   for (std::uint32_t number = 0; number < view_.count; ++number) {
+    if (entries_[number].size == 0) continue;
     std::uint32_t slot = entries_[number].hash & mask;
     while (slots_[slot] != 0) slot = (slot + 1) & mask;
     slots_[slot] = view_.slot_for(number, entries_[number].hash);

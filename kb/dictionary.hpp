@@ -53,6 +53,9 @@ class Dictionary {
     return adopt(spelling, slot);
   }
 
+  // Adds terms that it lacks, so that they keep their ids. An entry of size 0 only takes up its id.
+  void append(const TermsView& terms);
+
   // A hint that these terms are about to be interned, so that their slots are fetched together and not one by one.
   void expect(const TermsView& terms) const;
 

@@ -43,6 +43,23 @@ struct Moment {
   std::uint64_t repeat = 0;      // How many earlier ones had the same time.
 };
 
+inline constexpr std::uint32_t never_expires = ~0U >> 1U;
+
+// What an engine keeps has room to grow by this factor, which is about when its caller should start it afresh.
+inline constexpr std::uint32_t kept_growth = 4;
+
+// Makes a batch of one evaluation the next *slide* of its windows. Its engine keeps rows from slide to slide, so all of
+// them must be of one program, and the terms of each must be those of the last, its computed ones, and then any more.
+//
+// A kept source has only the triples that have arrived, each for [0, expiry). Expiries start at 1, on any clock.
+struct Slide {
+  std::uint32_t horizon = 0;  // The rows whose expiry is at most this have left. It never falls.
+  std::uint32_t latest = 0;   // No expiry so far is later, nor is the horizon.
+  TermId first_new = 0;       // No earlier slide had a term, or an event's number, from this one on.
+  std::vector<bool> kept_sources;
+  bool wants_changes = false;  // See Solutions.
+};
+
 // Evaluations are numbered from 0 and cut into segments of 2^segment_bits. No row crosses from one segment into the
 // next, and the segment is part of every key, so that keys which recur cannot make a batch quadratic.
 struct Batch {
@@ -52,6 +69,7 @@ struct Batch {
   std::uint32_t segment_bits = 0;
   std::span<const Moment> moments;  // By evaluation.
   bool is_timed = false;            // Wait for each step, to learn how long it takes.
+  const Slide* slide = nullptr;
 
   [[nodiscard]] std::uint64_t triples() const {
     std::uint64_t total = 0;
@@ -66,8 +84,10 @@ struct StepWork {
   std::chrono::nanoseconds time{0};  // If the batch is timed.
 };
 
+// After a slide of rules, the rows are the new facts. After any slide, a computed entry that is no term has size 0.
 struct Solutions {
   Rows rows;
+  bool are_changes = false;  // Of a slide: those that have gone hold for [0, 1), and the new ones for [1, 2).
   std::vector<TermBlock> computed_blocks;
   std::vector<TermEntry> computed_entries;  // Their ids follow those of the batch's terms.
   std::uint64_t rows_processed = 0;
@@ -81,8 +101,12 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  // Throws OutOfMemory if the batch does not fit, and stays usable.
+  // Throws OutOfMemory if the batch does not fit, and stays usable. A slide that throws is forgotten, with all before
+  // it.
   virtual void run(const Program& program, const Batch& batch, Solutions& solutions) = 0;
+
+  // The next slide will be a first one.
+  virtual void forget() = 0;
 
   // Gives back the memory that it keeps for the next batch.
   virtual void trim() = 0;

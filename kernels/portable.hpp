@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #ifdef __CUDACC__
 #define HOST_DEVICE __host__ __device__
@@ -112,13 +113,24 @@ HOST_DEVICE inline void atomic_or(std::uint32_t* target, std::uint32_t bits) {
 #endif
 }
 
+// Returns the value before.
+HOST_DEVICE inline std::uint32_t atomic_exchange(std::uint32_t* target, std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return atomicExch(target, value);
+#else
+  const std::uint32_t before = *target;
+  *target = value;
+  return before;
+#endif
+}
+
 // Stores `desired` if the target holds `expected`. Returns the value before.
-HOST_DEVICE inline std::uint32_t compare_and_swap(std::uint32_t* target, std::uint32_t expected,
-                                                  std::uint32_t desired) {
+template <class T>
+HOST_DEVICE T compare_and_swap(T* target, std::type_identity_t<T> expected, std::type_identity_t<T> desired) {
 #ifdef __CUDA_ARCH__
   return atomicCAS(target, expected, desired);
 #else
-  const std::uint32_t before = *target;
+  const T before = *target;
   if (before == expected) *target = desired;
   return before;
 #endif

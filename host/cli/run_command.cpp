@@ -48,6 +48,10 @@ class RunCommand final : public Command {
     add_threads_option(resources, options_.resources);
     resources.count("--batch-triples", "The largest batch of windows (default: to suit the back end)",
                     options_.batch_triples, 1);
+    resources.choice<Incremental>(
+        "--incremental", "Keep a window's rows from one evaluation to the next (default: auto, where that pays)",
+        options_.incremental,
+        {{"auto", Incremental::automatic}, {"always", Incremental::always}, {"never", Incremental::never}});
   }
 
   void run(Log& log) override {

@@ -4,8 +4,11 @@ target_sources(millrace_host PRIVATE
   batch_encoder.cpp
   batch_runner.cpp
   graph_template.cpp
+  live_events.cpp
   plan_work.cpp
   result_builder.cpp
   row_selector.cpp
+  slide_clock.cpp
+  slide_runner.cpp
   stats.cpp
 )

@@ -33,6 +33,14 @@ class Backends {
   // evaluation, only after it has had all of the memory to itself, on every back end that is allowed.
   Device run(unsigned thread, const Program& program, const Batch& batch, Solutions& solutions);
 
+  // Slides are small, so `auto` leaves them to the CPU.
+  [[nodiscard]] Device device_for_slides() const { return choice_ == BackendChoice::gpu ? Device::gpu : Device::cpu; }
+  std::unique_ptr<Engine> make_engine_for_slides() {
+    return (choice_ == BackendChoice::gpu ? gpu_ : cpu_).backend->make_engine();
+  }
+
+  void tell(const std::string& news) const { tell_(news); }
+
   [[nodiscard]] std::uint64_t budget_bytes() const;
   [[nodiscard]] std::uint64_t peak_device_bytes() const { return gpu_.backend ? gpu_.backend->budget().peak() : 0; }
 

@@ -48,14 +48,33 @@ BatchEncoder::BatchEncoder(const BoundQuery& query)
 
 Batch BatchEncoder::encode(const WindowBatch& windows, std::uint32_t begin, std::uint32_t end) {
   const std::uint32_t segment_bits = segment_bits_for(windows.overlap, end - begin);
+  restart();
+  list_parts(windows, begin, end, segment_bits);
+  return encode_parts(std::span(windows.evaluations).subspan(begin, end - begin), segment_bits);
+}
+
+Batch BatchEncoder::encode_slide(std::span<const WindowBatch::Member> members, const Evaluation& evaluation) {
+  parts_.clear();
+  for (const WindowBatch::Member& member : members) {
+    events_ += member.starts_event ? 1 : 0;
+    parts_.push_back({&member, member.first, member.last, events_});
+  }
+  return encode_parts({&evaluation, 1}, 0);
+}
+
+void BatchEncoder::restart() {
   terms_.reset(kb_.end());
+  events_ = 0;
+}
+
+Batch BatchEncoder::encode_parts(std::span<const Evaluation> evaluations, std::uint32_t segment_bits) {
+  const auto count = static_cast<std::uint32_t>(evaluations.size());
   ids_.clear();
   ids_start_.clear();
-  list_parts(windows, begin, end, segment_bits);
   for (std::size_t number = 0; number < sources_.size(); ++number) {
     const WindowSource& source = query_.sources()[number];
     if (source.kind == WindowSource::Kind::windows) {
-      encode_windows(source, end - begin, segment_bits, sources_[number]);
+      encode_windows(source, count, segment_bits, sources_[number]);
     } else if (source.kind == WindowSource::Kind::events) {
       encode_events(source, sources_[number]);
     } else {
@@ -63,9 +82,9 @@ Batch BatchEncoder::encode(const WindowBatch& windows, std::uint32_t begin, std:
     }
   }
   moments_.clear();
-  for (const Evaluation& evaluation : std::span(windows.evaluations).subspan(begin, end - begin))
+  for (const Evaluation& evaluation : evaluations)
     moments_.push_back({evaluation.time.time_since_epoch().count(), evaluation.repeat});
-  return {sources_, terms_.view(), end - begin, segment_bits, moments_};
+  return {sources_, terms_.view(), count, segment_bits, moments_};
 }
 
 // Evaluations are counted from `begin`.

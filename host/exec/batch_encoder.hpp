@@ -2,6 +2,7 @@
 // not grow with the stream.
 #pragma once
 
+#include <algorithm>
 #include <unordered_map>
 #include <vector>
 
@@ -20,9 +21,17 @@ class BatchEncoder {
   // The evaluations [begin, end) of `windows`. The result borrows from this encoder until the next call.
   Batch encode(const WindowBatch& windows, std::uint32_t begin, std::uint32_t end);
 
+  // One evaluation, whose members have their own intervals. Terms keep their ids, and events their numbers, until the
+  // next restart().
+  Batch encode_slide(std::span<const WindowBatch::Member> members, const Evaluation& evaluation);
+  void restart();
+  [[nodiscard]] TermId first_unused_id() const { return std::max(terms_.view().end(), events_ + 1); }
+  [[nodiscard]] bool has_numbered_many_events() const { return events_ >= most_terms; }
+
   // What the last batch borrows, for rules to add to.
   std::span<Rows> sources() { return sources_; }
   Dictionary& terms() { return terms_; }
+  [[nodiscard]] const Dictionary& terms() const { return terms_; }
 
  private:
   // A member, in one segment.
@@ -34,6 +43,7 @@ class BatchEncoder {
   };
 
   void list_parts(const WindowBatch& windows, std::uint32_t begin, std::uint32_t end, std::uint32_t segment_bits);
+  Batch encode_parts(std::span<const Evaluation> evaluations, std::uint32_t segment_bits);
   void encode_triples(const WindowSource& source, Rows& rows);
   void encode_events(const WindowSource& source, Rows& rows);
   void encode_windows(const WindowSource& source, std::uint32_t evaluations, std::uint32_t segment_bits, Rows& rows);
@@ -46,6 +56,7 @@ class BatchEncoder {
   TermsView kb_;
   std::vector<TermId> window_names_;
   Dictionary terms_;
+  std::uint32_t events_ = 0;
   std::vector<Part> parts_;
   std::vector<Rows> sources_;
   std::vector<Moment> moments_;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double buckets_per_doubling = 16;
 
-constexpr std::array<std::pair<const char*, std::uint64_t Stats::*>, 11> counters{{
+constexpr std::array<std::pair<const char*, std::uint64_t Stats::*>, 13> counters{{
     {"events", &Stats::events},
     {"triples", &Stats::triples},
     {"late", &Stats::late},
@@ -23,6 +23,8 @@ constexpr std::array<std::pair<const char*, std::uint64_t Stats::*>, 11> counter
     {"rows_processed", &Stats::rows_processed},
     {"kb_triples", &Stats::kb_triples},
     {"halvings", &Stats::halvings},
+    {"slides", &Stats::slides},
+    {"restarts", &Stats::restarts},
     {"peak_device_bytes", &Stats::peak_device_bytes},
 }};
 

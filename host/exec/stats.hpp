@@ -36,6 +36,8 @@ struct Stats {
   std::uint64_t kb_triples = 0;
   std::array<std::uint64_t, 2> batches{};  // By Device.
   std::uint64_t halvings = 0;
+  std::uint64_t slides = 0;
+  std::uint64_t restarts = 0;
   std::uint64_t peak_device_bytes = 0;
   std::array<Clock::duration, 9> times{};
   LatencyHistogram latency;

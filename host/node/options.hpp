@@ -78,6 +78,7 @@ struct RunOptions {
   bool arrival_time = false;
   bool heartbeats = false;
   std::optional<std::uint64_t> batch_triples;
+  Incremental incremental = Incremental::automatic;
   bool profile = false;
   std::string rejects_path;
   std::string stats_path;

@@ -28,6 +28,7 @@ Pace pace_for(const RunOptions& options, BackendChoice backend) {
   const std::uint64_t backlog_bytes = std::uint64_t{backend == BackendChoice::cpu ? 2U : 64U} << 20U;
   return {.threads = options.resources.threads,
           .batch = options.batch_triples ? BatchLimits{*options.batch_triples, usual.evaluations} : usual,
+          .incremental = options.incremental,
           .backlog_bytes = std::min(backlog_bytes, options.resources.memory_bytes / 16)};
 }
 

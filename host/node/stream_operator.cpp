@@ -31,6 +31,7 @@ StreamOperator::StreamOperator(const Execution& execution, const SchedulerOption
       pace_(pace),
       origin_(options.time.origin),
       sequencer_([this](Delivery& delivery) { hand_on(delivery); }, std::size_t{pace.threads} * 2),
+      slides_(execution, options.time, pace.incremental),
       most_evaluations_(results_may_wait() ? fewest_evaluations : pace.batch.evaluations) {
   for (unsigned thread = 0; thread < pace.threads; ++thread) {
     Worker& worker = workers_.emplace_back(execution, thread);
@@ -45,6 +46,13 @@ bool StreamOperator::is_news(const Standing& standing) const {
   return standing.is_finished || results_may_wait() || destinations_.outlet->has_heartbeats();
 }
 
+// While slides run, another batch would only wait for them, so its thread had better read on for a while.
+bool StreamOperator::waits_for_more(bool now, BatchLimits limits) {
+  const bool is_occupied = is_sliding_ && !turns_.are_all_over();
+  limits.stretch = limits.stretch || is_occupied;
+  return (!now || is_occupied) && !scheduler_.has_full_batch(limits);
+}
+
 Job StreamOperator::next_job(bool now, Standing standing) {
   Task task;
   if (scheduler_.has_closed_window()) {
@@ -53,8 +61,12 @@ Job StreamOperator::next_job(bool now, Standing standing) {
     BatchLimits limits = pace_.batch;
     limits.evaluations = most_evaluations_;
     if (limits.evaluations < pace_.batch.evaluations) limits.stretch_evaluations = false;
-    if (!now && !scheduler_.has_full_batch(limits)) return {};
+    limits.slides = slides_.limits();
+    if (waits_for_more(now, limits)) return {};
     task.windows = scheduler_.take(limits);
+    const bool has_slides = task.windows.method != WindowBatch::Method::afresh;
+    task.has_turn = std::exchange(is_sliding_, has_slides) || has_slides;
+    task.turn = task.has_turn ? turns_.give_out() : turns_.given();
     if (scheduler_.has_closed_window()) {
       standing = {};
     } else {
@@ -101,7 +113,7 @@ void StreamOperator::evaluate(Worker& worker, const Task& task) {
   };
 
   std::uint64_t bytes = 0;
-  worker.runner.run(task.windows, [&](const Result& result) {
+  run_batch(worker, task, [&](const Result& result) {
     if (worker.feed) worker.feed->add(result, delivery.chunks);
     if (destinations_.outlet == nullptr) return;
     report_evaluations_before(result.time);
@@ -120,6 +132,21 @@ void StreamOperator::evaluate(Worker& worker, const Task& task) {
   bytes += delivery.output.text.size();
   for (const std::shared_ptr<Chunk>& chunk : delivery.chunks) bytes += chunk->bytes();
   if (results_may_wait() && !evaluations.empty()) fit_batches(evaluations.size(), bytes);
+}
+
+// A batch that is evaluated afresh waits until the slides before it have given back their memory.
+void StreamOperator::run_batch(Worker& worker, const Task& task, const SlideRunner::Emit& emit) {
+  if (task.windows.method != WindowBatch::Method::afresh) {
+    const Turns::Holder turn(turns_, task.turn);
+    slides_.run(task.windows, worker.runner, worker.stats, emit);
+    return;
+  }
+  if (task.has_turn) {
+    const Turns::Holder turn(turns_, task.turn);
+    slides_.stop();
+  }
+  turns_.wait_for(task.turn);
+  worker.runner.run(task.windows, emit);
 }
 
 // Nothing can slow a batch down once it runs, so where its results may have to wait, they must be few.

@@ -5,11 +5,12 @@
 #include <deque>
 #include <mutex>
 
-#include "host/exec/batch_runner.hpp"
+#include "host/exec/slide_runner.hpp"
 #include "host/node/feed_builder.hpp"
 #include "host/node/outlet.hpp"
 #include "host/node/pipeline.hpp"
 #include "host/node/sequencer.hpp"
+#include "host/node/turns.hpp"
 #include "host/window/scheduler.hpp"
 
 namespace millrace {
@@ -26,6 +27,7 @@ struct Destinations {
 struct Pace {
   unsigned threads = 1;
   BatchLimits batch;
+  Incremental incremental = Incremental::automatic;
   std::uint64_t backlog_bytes = 0;  // By how much a stream may run ahead of those with which it is merged.
 };
 
@@ -68,12 +70,16 @@ class StreamOperator {
     WindowBatch windows;
     Standing standing;
     Clock::time_point closed;
+    std::uint64_t turn = 0;  // With the slide runner. A task that has none runs after those before this.
+    bool has_turn = false;   // It has slides, or is the first that has none.
   };
 
   [[nodiscard]] bool results_may_wait() const;
   [[nodiscard]] bool is_news(const Standing& standing) const;
+  [[nodiscard]] bool waits_for_more(bool now, BatchLimits limits);
   void run(Worker& worker, const Task& task);
   void evaluate(Worker& worker, const Task& task);
+  void run_batch(Worker& worker, const Task& task, const SlideRunner::Emit& emit);
   void fit_batches(std::uint64_t evaluations, std::uint64_t bytes);
   void hand_on(Delivery& delivery);
 
@@ -85,6 +91,9 @@ class StreamOperator {
   Timestamp origin_;
   Sequencer sequencer_;
   std::deque<Worker> workers_;
+  SlideRunner slides_;
+  Turns turns_;
+  bool is_sliding_ = false;
   std::uint64_t tasks_ = 0;
   Standing reported_;
   std::optional<Clock::time_point> closed_since_;  // Of the oldest window that is in no batch yet.

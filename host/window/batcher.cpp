@@ -12,6 +12,8 @@ constexpr std::uint64_t ample_evaluations = 1U << 16U;
 // What only a lead-in holds is evaluated for nothing, so it weighs more than what is merely read again.
 constexpr std::uint64_t lead_in_weight = 4;
 
+constexpr std::uint64_t least_carried_share = 3;  // Times what enters.
+
 void add_member(WindowBatch& batch, const HeldEvent& event, std::size_t window, std::uint32_t first,
                 std::uint32_t last) {
   const auto add = [&](const ChunkPtr& chunk, const Section* section, bool starts_event) {
@@ -46,6 +48,7 @@ WindowBatch Batcher::take(const BatchLimits& limits) {
   WindowBatch batch{.has_lead_in = lead_in_.has_value()};
   std::uint64_t triples = 0;
   contents_.clear();
+  before_ = taken_;
   if (lead_in_) {
     batch.evaluations.push_back(*lead_in_);
     contents_ = taken_;
@@ -55,9 +58,16 @@ WindowBatch Batcher::take(const BatchLimits& limits) {
   for (bool is_first = true; next_; is_first = false, next_ = timeline_.advance()) {
     triples += entering_triples(batch.evaluations.empty());
     if (!is_first && (triples > most.triples || batch.evaluations.size() >= most.evaluations)) break;
+    const bool ends_slides = !is_first && next_->is_void != batch.evaluations.back().is_void;
+    if (ends_slides && limits.slides.choice == Incremental::always) break;
     batch.evaluations.push_back(*next_);
     for (std::size_t window = 0; window < windows.size(); ++window)
       contents_.push_back(taken_[window] = windows[window]->content());
+  }
+  batch.method = method_for(batch, limits.slides);
+  is_sliding_ = batch.method != WindowBatch::Method::afresh;
+  if (is_sliding_) {
+    for (const Range content : contents_) batch.sizes.push_back(content.end - content.begin);
   }
   add_members(batch);
   lead_in_.reset();
@@ -95,6 +105,28 @@ std::uint64_t Batcher::entering_triples(bool starts_batch) const {
   return triples;
 }
 
+// Slides pay where most of a batch would be read again. It takes more to start them than to go on.
+WindowBatch::Method Batcher::method_for(const WindowBatch& batch, const SlideLimits& limits) const {
+  using enum WindowBatch::Method;
+  if (limits.choice == Incremental::never || std::ranges::any_of(batch.evaluations, &Evaluation::is_void))
+    return afresh;
+  std::uint64_t carried = 0;
+  std::uint64_t entering = 0;
+  std::uint64_t events = 0;
+  for (std::size_t number = 0; number < taken_.size(); ++number) {
+    const EventLog& log = timeline_.windows()[number]->log();
+    const std::uint64_t begin = contents_[number + (batch.has_lead_in ? taken_.size() : 0)].begin;
+    carried += log.triples({begin, before_[number].end});
+    entering += log.triples({std::max(begin, before_[number].end), taken_[number].end});
+    events += taken_[number].end - taken_[number].begin;
+  }
+  const std::uint64_t margin = is_sliding_ ? 2 : 1;
+  const std::uint64_t evaluations = batch.evaluations.size() - (batch.has_lead_in ? 1 : 0);
+  const bool pays = carried * margin > entering * least_carried_share && evaluations <= limits.evaluations * margin;
+  if (events > limits.events || (limits.choice == Incremental::automatic && !pays)) return afresh;
+  return is_sliding_ ? more_slides : first_slides;
+}
+
 void Batcher::add_members(WindowBatch& batch) const {
   struct Cursor {
     std::uint64_t event = 0;  // The first that is not a member yet.
@@ -102,10 +134,14 @@ void Batcher::add_members(WindowBatch& batch) const {
   };
   const std::size_t windows = taken_.size();
   const auto evaluations = static_cast<std::uint32_t>(batch.evaluations.size());
-  std::uint64_t events = 0;
-  for (std::size_t window = 0; window < windows; ++window) events += taken_[window].end - contents_[window].begin;
-  batch.members.reserve(events);
   std::vector<Cursor> cursors(windows);
+  std::uint64_t events = 0;
+  for (std::size_t window = 0; window < windows; ++window) {
+    cursors[window].event =
+        std::max(contents_[window].begin, batch.method == WindowBatch::Method::more_slides ? before_[window].end : 0);
+    events += taken_[window].end - cursors[window].event;
+  }
+  batch.members.reserve(events);
   for (std::uint32_t first = 0; first < evaluations; ++first) {
     for (std::size_t window = 0; window < windows; ++window) {
       const EventLog& log = timeline_.windows()[window]->log();

@@ -23,6 +23,7 @@ class Batcher {
  private:
   [[nodiscard]] BatchLimits stretched(const BatchLimits& limits) const;
   [[nodiscard]] std::uint64_t entering_triples(bool starts_batch) const;
+  [[nodiscard]] WindowBatch::Method method_for(const WindowBatch& batch, const SlideLimits& limits) const;
   void add_members(WindowBatch& batch) const;
   void forget();
 
@@ -31,6 +32,8 @@ class Batcher {
   std::optional<Evaluation> lead_in_;  // The last evaluation that was taken, if the next batch is to repeat it.
   std::vector<Range> taken_;           // What each window held in the last evaluation that was taken.
   std::vector<Range> contents_;        // The same for each evaluation of the batch being made, one after another.
+  std::vector<Range> before_;          // What `taken_` was before that batch.
+  bool is_sliding_ = false;            // The last batch was of slides.
 };
 
 }  // namespace millrace::windowing

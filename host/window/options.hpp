@@ -30,6 +30,15 @@ struct StreamRules {
   bool is_ordered = false;
 };
 
+enum class Incremental : std::uint8_t { automatic, always, never };
+
+// Which batches are to be of slides.
+struct SlideLimits {
+  Incremental choice = Incremental::never;
+  std::uint32_t evaluations = 0;  // With `automatic`: the most in a batch.
+  std::uint64_t events = 0;       // The most in all windows.
+};
+
 // A batch has at least one evaluation beside its lead-in, whatever the limits.
 struct BatchLimits {
   std::uint64_t triples = 0;
@@ -40,6 +49,8 @@ struct BatchLimits {
 
   // The same for `evaluations`, where each event may cause one. Without it the work per event grows with the window.
   bool stretch_evaluations = false;
+
+  SlideLimits slides;
 };
 
 }  // namespace millrace

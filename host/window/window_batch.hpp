@@ -1,4 +1,4 @@
-// Successive evaluations and the events that they hold: all that an engine needs, so any engine may take it.
+// Successive evaluations and the events that they hold.
 #pragma once
 
 #include <cstdint>
@@ -34,6 +34,12 @@ struct WindowBatch {
   // The first evaluation is the last one of the batch before, again. It gives no results: it is there so that ISTREAM
   // and DSTREAM can take their difference without waiting for that batch.
   bool has_lead_in = false;
+
+  // A batch that is evaluated afresh has all that an engine needs, so any engine may take it. Slides build on those of
+  // the batch before: `more_slides` lists only the events that enter. No slide is void.
+  enum class Method : std::uint8_t { afresh, first_slides, more_slides };
+  Method method = Method::afresh;
+  std::vector<std::uint64_t> sizes;  // Of slides: the events that each evaluation has in each window.
 };
 
 }  // namespace millrace

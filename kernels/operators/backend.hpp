@@ -4,7 +4,8 @@
 #include <memory>
 
 #include "kernels/engine.hpp"
-#include "kernels/operators/batch_run.hpp"
+#include "kernels/kept/query_slide.hpp"
+#include "kernels/kept/rule_slide.hpp"
 
 namespace millrace {
 
@@ -16,9 +17,12 @@ class EngineOn final : public Engine {
   void run(const Program& program, const Batch& batch, Solutions& solutions) override {
     if (std::exchange(version_, program.version) != program.version) history_.clear();
     exec_.pool().rest();
-    const auto attempt = [&](Sizing sizing) {
-      return BatchRun<Exec>(exec_, kb_, program, batch, history_, sizing).run(solutions);
-    };
+    const RunParts<Exec> parts{exec_, kb_, program, batch, history_};
+    if (batch.slide != nullptr) {
+      slide(parts, solutions);
+      return;
+    }
+    const auto attempt = [&](Sizing sizing) { return BatchRun<Exec>(parts, sizing).run(solutions); };
     try {
       if (attempt(Exec::on_device ? Sizing::trust : Sizing::check)) return;
       if (attempt(Sizing::check)) return;
@@ -29,14 +33,34 @@ class EngineOn final : public Engine {
     attempt(Sizing::measure);
   }
 
+  void forget() override {
+    of_query_ = {};
+    of_rules_ = {};
+  }
+
   void trim() override {
     exec_.wait();
     exec_.trim();
   }
 
  private:
+  void slide(const RunParts<Exec>& parts, Solutions& solutions) {
+    try {
+      if (parts.program.recursion) {
+        RuleSlide<Exec>(parts, of_rules_).run(solutions);
+      } else {
+        QuerySlide<Exec>(parts, of_query_).run(solutions);
+      }
+    } catch (...) {
+      forget();
+      throw;
+    }
+  }
+
   Resident<Exec>& kb_;
   Exec exec_;
+  KeptOfQuery<Exec> of_query_;
+  KeptOfRules<Exec> of_rules_;
   SizeHistory history_;
   std::uint64_t version_ = 0;
 };

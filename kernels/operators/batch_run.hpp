@@ -48,22 +48,32 @@ Table widen(Exec& exec, const TableView& input, Columns kept) {
 }
 
 template <class Exec>
+struct RunParts {
+  Exec& exec;
+  Resident<Exec>& kb;
+  const Program& program;
+  const Batch& batch;
+  SizeHistory& history;
+};
+
+template <class Exec>
 class BatchRun {
  public:
-  BatchRun(Exec& exec, Resident<Exec>& kb, const Program& program, const Batch& batch, SizeHistory& history,
-           Sizing sizing)
-      : exec_(exec),
-        kb_(kb),
-        program_(program),
-        batch_(batch),
-        sizer_(exec, history, sizing, batch.triples() + batch.evaluations),
-        words_(exec.upload(std::span(program.words))),
-        expressions_(exec, sizer_, kb, program.code, batch),
-        sources_(exec, sizer_, kb, program, batch),
-        tables_(program.steps.size() + 1),
-        last_readers_(last_readers(program)),
-        work_(program.steps.size()),
-        uncounted_(program.steps.size()) {}
+  // The size of a slide says little about that of its tables.
+  BatchRun(const RunParts<Exec>& parts, Sizing sizing)
+      : exec_(parts.exec),
+        kb_(parts.kb),
+        program_(parts.program),
+        batch_(parts.batch),
+        sizer_(exec_, parts.history, sizing, batch_.slide != nullptr ? 1 : batch_.triples() + batch_.evaluations),
+        words_(exec_.upload(std::span(program_.words))),
+        expressions_(exec_, sizer_, kb_, program_.code, batch_),
+        sources_(exec_, sizer_, kb_, program_, batch_),
+        tables_(program_.steps.size() + 1),
+        last_readers_(last_readers(program_)),
+        work_(program_.steps.size()),
+        uncounted_(program_.steps.size()) {}
+  virtual ~BatchRun() = default;
 
   // Returns false, with `solutions` untouched, if an estimate was too low.
   bool run(Solutions& solutions) {
@@ -71,17 +81,26 @@ class BatchRun {
     tables_[0] =
         sizer_.produce(0, segments, [&](const TableWriter& out) { add_segments(exec_, segments, batch_, out); });
     if (batch_.is_timed) exec_.wait();
-    if (program_.recursion) {
-      run_rounds(*program_.recursion);
-    } else {
-      make_tables(1, tables_.size());
-    }
+    solve(solutions);
     if (!sizer_.settle()) return false;
     download(tables_.back().view, solutions);
     return true;
   }
 
- private:
+ protected:
+  // Makes the last table from the first.
+  virtual void solve(Solutions& /*solutions*/) {
+    if (program_.recursion) {
+      run_rounds(*program_.recursion);
+    } else {
+      make_tables(1, tables_.size());
+    }
+  }
+
+  virtual Table execute_step(std::size_t made) {
+    return std::visit([&](const auto& step) { return execute(step); }, program_.steps[made - 1]);
+  }
+
   void make_tables(std::size_t begin, std::size_t end) {
     for (std::size_t made = begin; made < end; ++made) {
       if (const auto* loop = std::get_if<LoopStep>(&program_.steps[made - 1])) {
@@ -89,8 +108,7 @@ class BatchRun {
         made = loop->end;
         continue;
       }
-      make_table(made, program_.steps[made - 1],
-                 [&] { return std::visit([&](const auto& step) { return execute(step); }, program_.steps[made - 1]); });
+      make_table(made, program_.steps[made - 1], [&] { return execute_step(made); });
     }
   }
 
@@ -149,18 +167,33 @@ class BatchRun {
     return {table(number), list.size, segment_bits, columns(list).numbers};
   }
 
-  Table execute(const JoinStep& step) {
-    const std::uint32_t width = step.kept.size + step.taken.size;
-    if (facts_ && table(step.input).extent.most == 0) return {.view = {.width = width}};  // It needs no index.
+  // Without its index.
+  [[nodiscard]] Probe probe_for(const JoinStep& step) const {
     Probe probe{.input = table(step.input), .kept = columns(step.kept), .taken = columns(step.taken)};
     for (unsigned position = 0; position < most_positions; ++position) {
       const Slot slot = step.slots.at(position);
       probe.slots[position] = slot;
       probe.has_checks = probe.has_checks || slot.role == Slot::Role::compatible || slot.role == Slot::Role::repeat;
     }
-    Probe kb_probe = probe;
-    kb_probe.resident = true;
-    kb_probe.first_only = step.any_will_do;
+    return probe;
+  }
+
+  // What join_window(TableWriter) adds, and the matches in the KB.
+  template <class JoinWindow>
+  Table join_with_kb(const JoinStep& step, Probe probe, const JoinWindow& join_window) {
+    probe.resident = true;
+    probe.first_only = step.any_will_do;
+    if (step.sides.kb) probe.index = kb_.index(*step.sides.kb, step.key());
+    return sizer_.produce(step.kept.size + step.taken.size, most_rows, [&](const TableWriter& out) {
+      join_window(out);
+      if (step.sides.kb) join_into(exec_, probe.input.extent, probe, out);
+    });
+  }
+
+  Table execute(const JoinStep& step) {
+    if (program_.recursion && table(step.input).extent.most == 0)  // It needs no index.
+      return {.view = {.width = step.kept.size + step.taken.size}};
+    Probe probe = probe_for(step);
     probe.first_only = step.any_will_do && batch_.segment_bits == 0;
     indexes_.clear();
     if (step.sides.window && facts_) {
@@ -168,26 +201,30 @@ class BatchRun {
     } else if (step.sides.window) {
       indexes_.push_back(sources_.index(*step.sides.window, step.key()));
     }
-    if (step.sides.kb) kb_probe.index = kb_.index(*step.sides.kb, step.key());
-    return sizer_.produce(width, most_rows, [&](const TableWriter& out) {
+    return join_with_kb(step, probe, [&](const TableWriter& out) {
       for (const TripleIndexView& index : indexes_) {
         probe.index = index;
         join_into(exec_, probe.input.extent, probe, out);
       }
-      if (step.sides.kb) join_into(exec_, probe.input.extent, kb_probe, out);
     });
   }
 
-  Table execute(const PairStep& step) {
+  // Its index has only the key.
+  [[nodiscard]] Pairing pairing_for(const PairStep& step) const {
     const std::uint32_t bits = step.right_is_timeless ? single_segment_bits : batch_.segment_bits;
-    const auto index = build_index(exec_, key_of(step.right.table, step.right.keys, bits), {}, sizer_.counter());
-    const Pairing pairing{key_of(step.left.table, step.left.keys, bits),
-                          index.view(),
-                          columns(step.left.shared),
-                          columns(step.right.shared),
-                          columns(step.left.columns),
-                          columns(step.right.columns),
-                          step.right_is_timeless};
+    return {key_of(step.left.table, step.left.keys, bits),
+            {{key_of(step.right.table, step.right.keys, bits)}},
+            columns(step.left.shared),
+            columns(step.right.shared),
+            columns(step.left.columns),
+            columns(step.right.columns),
+            step.right_is_timeless};
+  }
+
+  Table execute(const PairStep& step) {
+    Pairing pairing = pairing_for(step);
+    const auto index = build_index(exec_, pairing.index.keys.key_of, {}, sizer_.counter());
+    pairing.index = index.view();
     return sizer_.produce(step.left.columns.size, most_rows, [&](const TableWriter& out) {
       join_into(exec_, table(step.left.table).extent, pairing, out);
     });

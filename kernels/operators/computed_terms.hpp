@@ -127,6 +127,15 @@ class ComputedTerms {
     download_rest(blocks_.data(), block_count, blocks);
   }
 
+  // Gives size 0 to each entry for whose spelling another was settled on.
+  void blank_out_repeats() {
+    const TermsView computed = terms_.computed;
+    TermEntry* const entries = entries_.data();
+    exec_.for_each(extent(), [=] HOST_DEVICE(Row number) {
+      if (computed.find(computed.entry(number)) != computed.first + number) entries[number].size = 0;
+    });
+  }
+
   void settle(Extent rows, TermId* column) {
     const TermAdder adder = this->adder();
     exec_.for_each(rows, [=] HOST_DEVICE(Row row) { column[row] = adder.settle(column[row]); });

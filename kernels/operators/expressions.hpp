@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "kernels/engine.hpp"
@@ -98,17 +99,22 @@ class Expressions {
   // Only a query that reads terms' bytes pays for copying them.
   ComputedTerms<Exec>& computed() {
     if (!computed_) {
-      stream_terms_ = upload_terms(exec_, batch_.terms);
+      stream_terms_ =
+          send_terms_ ? UploadedTerms{.view = send_terms_(batch_.terms)} : upload_terms(exec_, batch_.terms);
       computed_.emplace(exec_, sizer_, kb_.terms(), stream_terms_.view);
     }
     return *computed_;
   }
+
+  // For an executor that has most of the batch's terms already.
+  void send_terms_by(std::function<TermsView(const TermsView&)> send) { send_terms_ = std::move(send); }
 
   // For after Sizer::settle(). The terms have arrived once the executor has been waited for.
   void download(Solutions& solutions) {
     solutions.computed_entries.clear();
     solutions.computed_blocks.clear();
     if (!computed_) return;
+    if (batch_.slide != nullptr) computed_->blank_out_repeats();
     computed_->download(sizer_.size_of(computed_->extent()), solutions.computed_entries,
                         sizer_.size_of(computed_->block_extent()), solutions.computed_blocks);
   }
@@ -161,6 +167,7 @@ class Expressions {
   const Code& code_;
   Uploaded<Instruction> instructions_;
   Uploaded<Moment> moments_;
+  std::function<TermsView(const TermsView&)> send_terms_;
   UploadedTerms stream_terms_;
   std::optional<ComputedTerms<Exec>> computed_;
   std::optional<HostCalls<Exec>> host_calls_;

@@ -45,7 +45,10 @@ struct Probe {
   }
 
   HOST_DEVICE void emit(const TableWriter& out, Row row, std::uint32_t candidate) const {
-    const Row triple = index.rows[candidate];
+    add(out, row, index.rows[candidate]);
+  }
+
+  HOST_DEVICE void add(const TableWriter& out, Row row, Row triple) const {
     Run interval = input.interval(row);
     if (!resident) interval = interval.within(index.table().interval(triple));
     Row added = 0;

@@ -18,9 +18,12 @@ struct Pairing {
   [[nodiscard]] HOST_DEVICE Run candidates(Row row) const { return index.find(left_key(row)); }
 
   HOST_DEVICE void emit(const TableWriter& out, Row row, std::uint32_t candidate) const {
+    add(out, row, index.rows[candidate]);
+  }
+
+  HOST_DEVICE void add(const TableWriter& out, Row row, Row other) const {
     const TableView& left = left_key.table;
     const TableView& right = index.table();
-    const Row other = index.rows[candidate];
     const Run interval = right_is_timeless ? left.interval(row) : left.interval(row).within(right.interval(other));
     if (interval.begin >= interval.end) return;
     for (std::uint32_t i = 0; i < left_shared.size; ++i) {

@@ -26,26 +26,35 @@ template <class Exec>
 class Sources {
  public:
   Sources(Exec& exec, Sizer<Exec>& sizer, Resident<Exec>& kb, const Program& program, const Batch& batch)
-      : exec_(exec), sizer_(sizer), segment_bits_(batch.segment_bits), sources_(program.sources.size()) {
-    for (std::size_t number = 0; number < sources_.size(); ++number) {
-      const Program::Source& use = program.sources[number];
-      const UploadedRows rows = upload_rows(exec, batch.sources[number]);
-      const PositionSet all = all_positions(rows.view.width);
-      AbsentFromKb keep{{rows.view, all, single_segment_bits}};
-      if (use.merged_with && !kb.is_empty(*use.merged_with))
-        keep = {keep.key_of, kb.index(*use.merged_with, all), batch.terms.first};
+      : exec_(exec), sizer_(sizer), kb_(kb), program_(program), batch_(batch), sources_(program.sources.size()) {
+    for (std::uint32_t number = 0; number < sources_.size(); ++number) {
+      const std::vector<std::uint16_t>& keys = program.sources[number].keys;
       Source& source = sources_[number];
-      source.set = distinct(exec, sizer, KeyOfTriple{rows.view, all, segment_bits_}, keep);
-      source.keys = exec.upload(std::span(use.keys));
-      source.scope = {source.keys.data, static_cast<TermId>(use.keys.size() - 1)};
+      source.keys = exec.upload(std::span(keys));
+      source.scope = {source.keys.data, static_cast<TermId>(keys.size() - 1)};
+      if (batch.slide != nullptr && batch.slide->kept_sources[number]) continue;
+      const UploadedRows rows = upload_rows(exec, batch.sources[number]);
+      source.set = distinct(exec, sizer, KeyOfTriple{rows.view, all_positions(rows.view.width), batch.segment_bits},
+                            absent_from_kb(number, rows.view));
     }
   }
+
+  AbsentFromKb absent_from_kb(std::uint32_t number, const TableView& rows) {
+    const std::optional<KbPart> part = program_.sources[number].merged_with;
+    const KeyOfTriple key_of{rows, all_positions(rows.width), single_segment_bits};
+    if (!part || kb_.is_empty(*part)) return {key_of};
+    return {key_of, kb_.index(*part, key_of.positions), batch_.terms.first};
+  }
+
+  [[nodiscard]] const TableView& set(std::uint32_t number) const { return sources_[number].set.view; }
+  [[nodiscard]] IndexScope scope(std::uint32_t number) const { return sources_[number].scope; }
 
   TripleIndexView index(std::uint32_t number, PositionSet key) {
     Source& source = sources_[number];
     std::optional<TripleIndex>& index = source.indexes.at(key);
     if (!index)
-      index = build_index(exec_, KeyOfTriple{source.set.view, key, segment_bits_}, source.scope, sizer_.counter());
+      index =
+          build_index(exec_, KeyOfTriple{source.set.view, key, batch_.segment_bits}, source.scope, sizer_.counter());
     return index->view();
   }
 
@@ -59,7 +68,9 @@ class Sources {
 
   Exec& exec_;
   Sizer<Exec>& sizer_;
-  std::uint32_t segment_bits_;
+  Resident<Exec>& kb_;
+  const Program& program_;
+  const Batch& batch_;
   std::vector<Source> sources_;
 };
 

@@ -126,6 +126,11 @@ void copy_rows(Exec& exec, const TableView& rows, std::uint32_t* cells, std::siz
 }
 
 template <class T, class Exec>
+void copy_items(Exec& exec, const T* from, Row count, T* to) {
+  exec.for_each(Extent{count}, [=] HOST_DEVICE(Row item) { to[item] = from[item]; });
+}
+
+template <class T, class Exec>
 Buffer<T> zeroed(Exec& exec, std::size_t size) {
   Buffer<T> buffer(exec.pool(), size);
   exec.clear(buffer.data(), size);

@@ -35,6 +35,19 @@ class SumSurvey {
     atomic_max(&biased_top_, other.biased_top_);
   }
 
+  // A survey's traits are the greatest of its terms'.
+  static constexpr unsigned traits = 8;
+  [[nodiscard]] HOST_DEVICE std::uint32_t trait(unsigned number) const {
+    return Array<std::uint32_t, traits>{whole_digits_,
+                                        kind_,
+                                        scale_,
+                                        biased_top_,
+                                        flags_ & has_error,
+                                        flags_ & has_nan,
+                                        flags_ & has_infinity,
+                                        flags_ & has_negative_infinity}[number];
+  }
+
   // Whether both give the same limbs for a term that is in both.
   [[nodiscard]] HOST_DEVICE bool has_unit_of(const SumSurvey& other) const {
     if (flags_ != 0 || other.flags_ != 0) return flags_ != 0 && other.flags_ != 0;

@@ -32,7 +32,7 @@ def test_a_quick_run_reports_everything(binary, tmp_path):
         assert min(row["seconds"], row["quads_per_second"], row["peak_bytes"]) > 0
         latency = row["latency_ms"]
         assert 0 < latency["p50"] <= latency["p90"] <= latency["p99"] <= latency["max"]
-    assert [target["passed"] for target in findings["targets"]] == [None] * 6
+    assert [target["passed"] for target in findings["targets"]] == [None] * 4
     assert all(target["name"] in done.stdout for target in findings["targets"])
 
 
@@ -46,3 +46,9 @@ def test_wrong_answers_fail_it(binary, tmp_path):
     assert done.returncode == 1
     assert "sensors-rooms" in {check["job"] for check in findings["checks"] if not check["passed"]}
     assert "FAIL" in done.stdout
+
+
+def test_a_quick_run_on_sliding_windows_reports_every_target(binary, tmp_path):
+    command = [sys.executable, ROOT / "bench/sliding.py", "--quick", "--millrace", binary, "--scratch", tmp_path]
+    report = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=TIMEOUT, check=True).stdout
+    assert (report.count("same bytes"), report.count("not judged")) == (2, 10)

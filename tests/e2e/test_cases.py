@@ -55,7 +55,11 @@ def test_on_the_cpu(millrace, case):
     play(millrace, case, "--no-optimize")
     if case.continuous:
         assert play(millrace, case, "--batch-triples", 1, "--threads", 3) == output
+        assert play(millrace, case, "--incremental", "always") == output
 
 
 def test_on_the_gpu(millrace, gpu, case):
-    assert play(gpu.seeded(1), case) == play(millrace, case)
+    output = play(millrace, case)
+    assert play(gpu.seeded(1), case) == output
+    if case.continuous:
+        assert play(gpu.seeded(2), case, "--incremental", "always") == output

@@ -60,10 +60,13 @@ def test_long_windows_agree_with_the_reference(either, write, tmp_path, kind, se
     columns, rest, modifiers = QUERIES[kind]
     text = select(columns, f"RANGE PT{seconds}S STEP PT1S", rest, modifiers)
     job = (tmp_path / write("q.rq", text), "--stream", tmp_path / write("s.nq", stream_of(readings)))
-    assert_same_answers(reference_answers(*job), either.run(*job).out, ordered="ORDER BY" in modifiers)
+    found = either.run(*job).out
+    assert_same_answers(reference_answers(*job), found, ordered="ORDER BY" in modifiers)
+    assert_same_bytes(found, either.run(*job, "--incremental", "always").out)
 
 
-def test_a_huge_value_or_an_error_leaves_no_trace(either, write):
+@pytest.mark.parametrize("incremental", ["never", "always"])
+def test_a_huge_value_or_an_error_leaves_no_trace(either, write, incremental):
     """math.fsum is correctly rounded, and the small values are lost beside 1e300 either way."""
     rng = random.Random(1)
     values = [rng.uniform(-1, 1) * 2.0 ** rng.randint(-20, 20) for _ in range(120)]
@@ -71,7 +74,7 @@ def test_a_huge_value_or_an_error_leaves_no_trace(either, write):
     texts = [{"None": '"text"', "nan": literal("NaN", "double")}.get(str(x), literal(x, "double")) for x in values]
     stream = write("s.nq", stream_of((second, "a", text) for second, text in enumerate(texts)))
     query = write("q.rq", select("(SUM(?x) AS ?sum)", "RANGE PT12S STEP PT1S"))
-    tables = json_lines(either.run(query, "--stream", stream).out)
+    tables = json_lines(either.run(query, "--stream", stream, "--incremental", incremental).out)
     windows = [values[max(0, end - 11) : end + 1] for end in range(len(values) + 11)]
     found = [repr(float(row["sum"])) if row else None for table in tables for row in rows_of(table)]
     assert found == [None if None in window else repr(math.fsum(window)) for window in windows]
@@ -100,7 +103,8 @@ def test_each_evaluation_folds_as_it_would_alone(millrace, either, write, modifi
     columns = f"{FOLDS} {DISTINCT_FOLDS} (SAMPLE(?x) AS ?one) (GROUP_CONCAT(?x) AS ?all)"
     query = write("q.rq", select(columns, "RANGE PT7S STEP PT1S", "", modifiers))
     job = (query, "--stream", write("s.nq", stream_of(readings)))
-    alone = millrace.run(*job, "--batch-triples", 1).out
+    alone = millrace.run(*job, "--batch-triples", 1, "--incremental", "never").out
+    assert_same_bytes(alone, either.run(*job, "--incremental", "always").out)
     assert_same_bytes(alone, either.run(*job).out)
     assert_same_bytes(alone, either.run(*job, "--batch-triples", 200).out)
 

@@ -48,12 +48,16 @@ def test_on_the_cpu(millrace, seed):
     assert answers(millrace, job, "--no-optimize") == found
     if job.continuous:
         assert answers(millrace, job, "--threads", 1 + seed % 3, "--batch-triples", 1 + seed % 10) == found
+        assert answers(millrace, job, "--incremental", "always", "--batch-triples", 1 + seed % 50) == found
 
 
 @pytest.mark.parametrize("seed", SEEDS[::5])
 def test_on_the_gpu(millrace, gpu, seed):
     job = prepare(millrace.folder, seed)
-    assert answers(gpu.seeded(seed), job) == answers(millrace, job)
+    expected = answers(millrace, job)
+    assert answers(gpu.seeded(seed), job) == expected
+    if job.continuous:
+        assert answers(gpu.seeded(seed), job, "--incremental", "always") == expected
 
 
 def test_most_random_queries_have_answers(tmp_path):

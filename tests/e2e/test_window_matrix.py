@@ -106,9 +106,12 @@ def test_on_the_cpu(millrace, prepare, window, operator, kind):
     assert_same_answers(expected, found, ordered=kind == "LIMIT")
     assert run(millrace, "--batch-triples", 1, "--threads", 3) == found
     assert run(millrace, "--batch-triples", 45, "--threads", 1) == found
+    assert run(millrace, "--batch-triples", 45, "--incremental", "always") == found
 
 
 @pytest.mark.parametrize(("window", "operator", "kind"), CELLS[::7])  # 7 meets every window, operator and kind.
 def test_on_the_gpu(millrace, gpu, prepare, window, operator, kind):
     _, run = prepare(window, operator, kind)
-    assert run(gpu.seeded(1), "--batch-triples", 150) == run(millrace)
+    expected = run(millrace)
+    assert run(gpu.seeded(1), "--batch-triples", 150, "--incremental", "never") == expected
+    assert run(gpu.seeded(1), "--incremental", "always") == expected

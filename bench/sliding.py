@@ -1,0 +1,109 @@
+"""Measures what overlap costs, on a recording and in batches of one evaluation, and memory on a long stream.
+
+Exits 1 where the two ways give different bytes or a target is missed. A full run needs 7 GB of scratch space.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from answers import Check, same_bytes
+from jobs import ROOMS, Bench, Job
+from report import check_table, target_table
+from targets import Target, megabytes
+from timing import interleave, run_job
+
+CPU_TICK_SECONDS = 0.01  # time(1) reports a shorter run as 0.
+
+# A node that keeps up with a live feed finds one closed window at a time.
+FEEDS = {"recording": (), "live": ("--batch-triples", "1")}
+
+
+@dataclass(frozen=True)
+class Overlap:
+    job: Job
+    events: int
+    most: float
+    options: tuple[str, ...] = ()
+
+    @property
+    def tumbling(self) -> Job:
+        return Job(f"{self.job.name}-tumbling", self.job.workload)
+
+
+OVERLAPS = [Overlap(ROOMS, 600_000, 2), Overlap(Job("posts-impact", "posts"), 200_000, 4, ("--entail", "owl-rl"))]
+
+
+def cost_of(overlap: Overlap, bench: Bench, events: int, rounds: int) -> tuple[list[Target], Check]:
+    workload = bench.workload(overlap.job.workload, events)
+    outputs, targets = [], []
+    for feed, options in FEEDS.items():
+        commands = {
+            job.name: partial(
+                run_job,
+                bench,
+                job,
+                workload,
+                bench.work / f"{job.name}-{feed}.out",
+                "--backend",
+                "cpu",
+                *options,
+                *overlap.options,
+            )
+            for job in (overlap.job, overlap.tumbling)
+        }
+        sliding, tumbling = interleave(commands, rounds).values()
+        outputs.append(bench.work / f"{overlap.job.name}-{feed}.out")
+        for clock, long, short in (
+            ("time", sliding.seconds, tumbling.seconds),
+            ("CPU time", sliding.cpu_seconds, tumbling.cpu_seconds),
+        ):
+            name = f"{overlap.job.name}, {feed}: {clock} over that with no overlap"
+            ratio = long / max(short, CPU_TICK_SECONDS)
+            targets.append(Target(name, f"{long:.2f} s against {short:.2f} s", ratio, 0, overlap.most))
+    return targets, same_bytes(overlap.job, "itself in batches of one", *outputs)
+
+
+def flat_memory(bench: Bench, events: int, rounds: int) -> Iterator[Target]:
+    """Each event has a name and an observation of its own."""
+    for feed, options in FEEDS.items():
+        commands = {
+            str(size): partial(
+                run_job, bench, ROOMS, bench.workload("sensors", size), Path("/dev/null"), "--backend", "cpu", *options
+            )
+            for size in (events, events // 10)
+        }
+        long, short = (series.peak_bytes for series in interleave(commands, rounds).values())
+        name = f"{ROOMS.name}, {feed}: peak memory on {events:,} events over that on a tenth"
+        yield Target(name, f"{megabytes(long)} against {megabytes(short)}", long / short, 0, 1.1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/sliding", description=__doc__)
+    parser.add_argument("--millrace", type=Path, required=True, help="the program to measure")
+    parser.add_argument("--scratch", type=Path, help="the folder for the workloads (default: the temporary folder)")
+    parser.add_argument("--quick", action="store_true", help="a hundredth of the sizes, and judges no target")
+    args = parser.parse_args()
+    shrink, rounds = (100, 1) if args.quick else (1, 11)
+
+    targets, checks = [], []
+    with tempfile.TemporaryDirectory(prefix="millrace-bench-", dir=args.scratch) as work:
+        bench = Bench(args.millrace.resolve(), Path(work))
+        for overlap in OVERLAPS:
+            costs, check = cost_of(overlap, bench, overlap.events // shrink, rounds)
+            targets += costs
+            checks.append(check)
+        targets += flat_memory(bench, 10_000_000 // shrink, min(rounds, 3))
+    if not args.quick:
+        for target in targets:
+            target.judge()
+    print(check_table(checks), target_table(targets), sep="\n\n")
+    sys.exit(0 if all(each.passed is not False for each in [*checks, *targets]) else 1)
+
+
+if __name__ == "__main__":
+    main()
