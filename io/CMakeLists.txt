@@ -11,6 +11,8 @@ add_library(millrace_io STATIC
   read/line_parser.cpp
   read/line_source.cpp
   read/message_source.cpp
+  read/patch_parser.cpp
+  read/patch_source.cpp
   read/snapshot_source.cpp
   read/syntax.cpp
   read/turtle_source.cpp

@@ -1,6 +1,7 @@
 add_library(millrace_kb STATIC
   atomic_file.cpp
   dictionary.cpp
+  editable_graphs.cpp
   knowledge_base.cpp
   mapped_file.cpp
   snapshot.cpp

@@ -36,6 +36,13 @@ void Dictionary::reset(TermId first) {
   size_table(entries_.size() > wanted * 4 ? wanted : entries_.size());
 }
 
+void Dictionary::truncate(TermId end) {
+  if (end >= view_.end()) return;
+  view_.count = end - view_.first;
+  view_.block_count = entries_[view_.count].block;
+  size_table(entries_.size());
+}
+
 TermId Dictionary::intern(std::string_view text) {
   return intern(Spelling::of(in_blocks(text).data(), static_cast<std::uint32_t>(text.size())));
 }

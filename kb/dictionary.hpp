@@ -20,6 +20,9 @@ class Dictionary {
   // Forgets all terms. New ones get ids from `first` on.
   void reset(TermId first = 1);
 
+  // Forgets the terms from this id on.
+  void truncate(TermId end);
+
   TermId intern(std::string_view text);
 
   // Faster, but reads up to 15 bytes past the end of `text`.

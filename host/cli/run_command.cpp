@@ -71,6 +71,8 @@ class RunCommand final : public Command {
     Option& out = ends.value("--out", "[IRI=]SINK", "A file, - (the default) or an endpoint to listen on; repeatable",
                              add_to(outputs_));
     stream.is_repeatable = out.is_repeatable = true;
+    ends.text("--kb-updates", "SOURCE",
+              "Change the KB while running, by RDF Patch with times; a source as for --stream", options_.kb_updates);
     ends.choice<ResultFormat>(
         "--format", "Default: by extension; else trig or table on a terminal, nquads or jsonl off it", output_.format,
         {{"nquads", ResultFormat::nquads},
@@ -109,6 +111,8 @@ class RunCommand final : public Command {
     time.value("--idle", "DURATION", "After this much silence, an input's time moves with the clock (default: never)",
                set_duration(options_.idle));
     time.flag("--arrival-time", "Stamp events as they come; plain triples are events too", options_.arrival_time);
+    time.flag("--no-kb-wait", "Do not hold results until live --kb-updates have reached their time",
+              options_.ignores_silent_updates);
     time.flag("--report-empty", "Evaluate empty windows too, and write results that have no rows",
               windows.report_empty);
     time.flag("--heartbeats", "Write the passing of time to sinks where there are no results", options_.heartbeats);
@@ -120,6 +124,10 @@ class RunCommand final : public Command {
       throw UsageError("--sort needs a stream that ends: a file or a pipe", "--lateness orders a live stream");
     if (stream_.sort && options_.arrival_time)
       throw UsageError("--sort orders events by their timestamps, which --arrival-time ignores");
+    if (options_.ignores_silent_updates && options_.kb_updates.empty())
+      throw UsageError("--no-kb-wait needs --kb-updates");
+    if (!options_.query.why.empty() && !options_.kb_updates.empty())
+      throw UsageError("--why cannot follow --kb-updates", "give --kb the KB as it was at the time in question");
     if (stream_.producers > 0 && endpoints == 0) throw UsageError("--producers needs an endpoint for --stream");
     if (output_.wait_for > 0 && count_endpoints(outputs_) == 0)
       throw UsageError("--wait-for needs an endpoint for --out");

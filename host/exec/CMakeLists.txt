@@ -4,6 +4,7 @@ target_sources(millrace_host PRIVATE
   batch_encoder.cpp
   batch_runner.cpp
   graph_template.cpp
+  lead_in.cpp
   live_events.cpp
   plan_work.cpp
   result_builder.cpp

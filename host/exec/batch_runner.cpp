@@ -14,54 +14,81 @@ BatchRunner::BatchRunner(const Execution& execution, unsigned thread, Stats& sta
       program_(execution.query, execution.kb_counts, execution.optimize),
       results_(execution.query, {execution.memory_bytes, execution.report_empty}) {}
 
-void BatchRunner::run(const WindowBatch& windows, const std::function<void(const Result&)>& emit) {
-  const auto count_and_emit = [&](const Result& result) {
-    stats_.results += result.rows;
-    if (result.rows > 0) execution_.observations.see_result();
-    emit(result);
-  };
-  const auto evaluate = [&](std::uint32_t first, std::uint32_t end) {
+void BatchRunner::run(const WindowBatch& windows, const Emit& emit) {
+  const auto total = static_cast<std::uint32_t>(windows.evaluations.size());
+  for (std::uint32_t first = windows.has_lead_in ? 1 : 0, size = total; first < total;) {
+    size = std::min(size, total - first);
     const bool has_lead_in = first > 0 && takes_difference(execution_.query.query());
     const std::uint32_t begin = has_lead_in ? first - 1 : first;
-    std::optional<StageTimer> timer(std::in_place, stats_, Stage::encode);
-    Batch batch = encoder_.encode(windows, begin, end);
-    timer.emplace(stats_, Stage::execute);
-    if (execution_.reasoner != nullptr)
-      stats_.rows_processed += execution_.reasoner->close_windows(batch, encoder_.sources(), encoder_.terms(),
-                                                                  execution_.reasoner->solver_of(thread_));
-    batch.is_timed = execution_.is_profiled;
-    const Program& program = program_.for_batch(batch);
-    const Device device = execution_.backends.run(thread_, program, batch, solutions_);
-    ++stats_.batches.at(static_cast<std::size_t>(device));
-    stats_.evaluations += end - first;
-    stats_.rows_processed += solutions_.rows_processed;
-    timer.emplace(stats_, Stage::format);
-    results_.build(batch, solutions_, std::span(windows.evaluations).subspan(begin), has_lead_in, count_and_emit);
-    execution_.observations.see(batch);
-    if (execution_.is_profiled || !execution_.observations.has_result())
-      execution_.profile.add(program_.plan(), program, batch, solutions_);
-  };
-
-  const auto total = static_cast<std::uint32_t>(windows.evaluations.size());
-  for (std::uint32_t begin = windows.has_lead_in ? 1 : 0, size = total; begin < total;) {
-    size = std::min(size, total - begin);
     try {
-      evaluate(begin, begin + size);
-      begin += size;
+      report(solve(windows, begin, first + size), std::span(windows.evaluations).subspan(begin), has_lead_in, emit);
+      first += size;
     } catch (const OutOfMemory& failure) {
-      if (size == 1) {
-        throw LimitError(
-            Place{execution_.query.query().source},
-            fmt::format("the window at {} needs {} of memory or more, and the limit is {}",
-                        format_timestamp(windows.evaluations[begin].time),
-                        describe_bytes(std::max(failure.needed_bytes(), execution_.backends.budget_bytes())),
-                        describe_bytes(execution_.backends.budget_bytes())),
-            "raise the limit with --memory, or look in `millrace explain` for a join that shares no variable");
-      }
+      if (size == 1) throw too_large(windows.evaluations[first], failure);
       size = (size + 1) / 2;
       ++stats_.halvings;
     }
   }
+}
+
+void BatchRunner::save_lead_in(const WindowBatch& windows, SavedSolutions& lead_in) {
+  const Batch batch = solve_one(windows, 0);
+  lead_in.save(execution_.query, batch, solutions_);
+}
+
+void BatchRunner::run_after(const SavedSolutions& lead_in, const WindowBatch& windows, const Emit& emit) {
+  Batch batch = solve_one(windows, 1);
+  adopt_computed_terms(solutions_, encoder_.terms());
+  solutions_.rows = one_after_the_other(lead_in.restore(execution_.query, encoder_.terms()), solutions_.rows);
+  batch.terms = encoder_.terms().view();
+  batch.evaluations = 2;
+  report(batch, windows.evaluations, true, emit);
+}
+
+Batch BatchRunner::solve(const WindowBatch& windows, std::uint32_t begin, std::uint32_t end) {
+  std::optional<StageTimer> timer(std::in_place, stats_, Stage::encode);
+  Batch batch = encoder_.encode(windows, begin, end);
+  timer.emplace(stats_, Stage::execute);
+  if (execution_.reasoner != nullptr)
+    stats_.rows_processed += execution_.reasoner->close_windows(batch, encoder_.sources(), encoder_.terms(),
+                                                                execution_.reasoner->solver_of(thread_));
+  batch.is_timed = execution_.is_profiled;
+  const Program& program = program_.for_batch(batch);
+  const Device device = execution_.backends.run(thread_, program, batch, solutions_);
+  ++stats_.batches.at(static_cast<std::size_t>(device));
+  stats_.rows_processed += solutions_.rows_processed;
+  execution_.observations.see(batch);
+  if (execution_.is_profiled || !execution_.observations.has_result())
+    execution_.profile.add(program_.plan(), program, batch, solutions_);
+  return batch;
+}
+
+Batch BatchRunner::solve_one(const WindowBatch& windows, std::uint32_t number) {
+  try {
+    return solve(windows, number, number + 1);
+  } catch (const OutOfMemory& failure) {
+    throw too_large(windows.evaluations[number], failure);
+  }
+}
+
+void BatchRunner::report(const Batch& batch, std::span<const Evaluation> evaluations, bool has_lead_in,
+                         const Emit& emit) {
+  const StageTimer timer(stats_, Stage::format);
+  stats_.evaluations += batch.evaluations - (has_lead_in ? 1 : 0);
+  results_.build(batch, solutions_, evaluations, has_lead_in, [&](const Result& result) {
+    stats_.results += result.rows;
+    if (result.rows > 0) execution_.observations.see_result();
+    emit(result);
+  });
+}
+
+LimitError BatchRunner::too_large(const Evaluation& evaluation, const OutOfMemory& failure) const {
+  const std::uint64_t limit = execution_.backends.budget_bytes();
+  return {
+      Place{execution_.query.query().source},
+      fmt::format("the window at {} needs {} of memory or more, and the limit is {}", format_timestamp(evaluation.time),
+                  describe_bytes(std::max(failure.needed_bytes(), limit)), describe_bytes(limit)),
+      "raise the limit with --memory, or look in `millrace explain` for a join that shares no variable"};
 }
 
 }  // namespace millrace

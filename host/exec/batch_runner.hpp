@@ -7,6 +7,7 @@
 #include "host/exec/adaptive_program.hpp"
 #include "host/exec/backends.hpp"
 #include "host/exec/batch_encoder.hpp"
+#include "host/exec/lead_in.hpp"
 #include "host/exec/plan_work.hpp"
 #include "host/exec/result_builder.hpp"
 #include "host/exec/stats.hpp"
@@ -32,11 +33,17 @@ struct Execution {
 
 class BatchRunner {
  public:
+  using Emit = std::function<void(const Result&)>;
+
   BatchRunner(const Execution& execution, unsigned thread, Stats& stats);
 
   // Calls `emit` for each evaluation that has results, in order. A batch that does not fit in
   // memory is halved; a single evaluation that does not is a LimitError.
-  void run(const WindowBatch& windows, const std::function<void(const Result&)>& emit);
+  void run(const WindowBatch& windows, const Emit& emit);
+
+  // For a batch with one evaluation after its lead-in, where the KB changes between the two.
+  void save_lead_in(const WindowBatch& windows, SavedSolutions& lead_in);
+  void run_after(const SavedSolutions& lead_in, const WindowBatch& windows, const Emit& emit);
 
   // For --why. Every batch must come here once, numbered from 0.
   void explain(std::uint64_t number, const WindowBatch& windows) const {
@@ -44,6 +51,11 @@ class BatchRunner {
   }
 
  private:
+  Batch solve(const WindowBatch& windows, std::uint32_t begin, std::uint32_t end);
+  Batch solve_one(const WindowBatch& windows, std::uint32_t number);
+  void report(const Batch& batch, std::span<const Evaluation> evaluations, bool has_lead_in, const Emit& emit);
+  [[nodiscard]] LimitError too_large(const Evaluation& evaluation, const OutOfMemory& failure) const;
+
   const Execution& execution_;
   unsigned thread_;
   Stats& stats_;

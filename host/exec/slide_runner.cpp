@@ -11,17 +11,6 @@ constexpr std::uint64_t least_slack = 16;
 constexpr std::uint64_t most_slack = 4096;
 constexpr std::uint64_t work_of_any_slide = 256;  // In rows: about what an empty one costs.
 
-// `before` for [0, 1) and `now` for [1, 2).
-Rows one_after_the_other(const Rows& before, const Rows& now) {
-  Rows both;
-  both.reset(before.size + now.size, now.width);
-  std::fill_n(std::fill_n(both.first(), before.size, 0), now.size, 1);
-  std::fill_n(std::fill_n(both.last(), before.size, 1), now.size, 2);
-  for (std::uint32_t column = 0; column < now.width; ++column)
-    std::copy_n(now.column(column), now.size, std::copy_n(before.column(column), before.size, both.column(column)));
-  return both;
-}
-
 }  // namespace
 
 SlideRunner::SlideRunner(const Execution& execution, const TimeOptions& options, Incremental choice)
@@ -122,7 +111,7 @@ Batch SlideRunner::slide(const WindowBatch& windows, std::uint32_t number, Stats
   batch.is_timed = execution_.is_profiled;
   const Program& program = program_ != nullptr ? *program_ : planner_->for_batch(batch);
   engine_->run(program, batch, solutions_);
-  adopt_computed_terms(solutions_);
+  adopt_computed_terms(solutions_, encoder_.terms());
   batch.terms = encoder_.terms().view();
   rows += solutions_.rows_processed;
   stats.rows_processed += rows;
@@ -141,15 +130,8 @@ Solve SlideRunner::solver_for(std::size_t source, TermId window) {
     if (!engine) engine = execution_.reasoner->backends().make_engine_for_slides();
     if (!batch.slide->kept_sources[source]) batch.slide = nullptr;
     engine->run(program, batch, solutions);
-    if (batch.slide != nullptr) adopt_computed_terms(solutions);
+    if (batch.slide != nullptr) adopt_computed_terms(solutions, encoder_.terms());
   };
-}
-
-void SlideRunner::adopt_computed_terms(Solutions& solutions) {
-  encoder_.terms().append({.blocks = solutions.computed_blocks.data(),
-                           .entries = solutions.computed_entries.data(),
-                           .count = static_cast<std::uint32_t>(solutions.computed_entries.size())});
-  solutions.computed_entries.clear();
 }
 
 // A batch that needs nothing kept costs about what a restart does, so it pays where slides would add up to more.

@@ -47,7 +47,6 @@ class SlideRunner {
   void restart(const WindowBatch& windows, std::uint32_t number);
   Batch slide(const WindowBatch& windows, std::uint32_t number, Stats& stats);
   Solve solver_for(std::size_t source, TermId window);
-  void adopt_computed_terms(Solutions& solutions);
   void learn(std::uint64_t triples, std::uint64_t rows);
   void report(Batch batch, const Evaluation& evaluation, const Emit& emit);
   void give_up(const WindowBatch& windows, std::uint32_t number);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double buckets_per_doubling = 16;
 
-constexpr std::array<std::pair<const char*, std::uint64_t Stats::*>, 13> counters{{
+constexpr std::array<std::pair<const char*, std::uint64_t Stats::*>, 17> counters{{
     {"events", &Stats::events},
     {"triples", &Stats::triples},
     {"late", &Stats::late},
@@ -22,6 +22,10 @@ constexpr std::array<std::pair<const char*, std::uint64_t Stats::*>, 13> counter
     {"unheard", &Stats::unheard},
     {"rows_processed", &Stats::rows_processed},
     {"kb_triples", &Stats::kb_triples},
+    {"kb_changes", &Stats::kb_changes},
+    {"kb_versions", &Stats::kb_versions},
+    {"late_kb_updates", &Stats::late_kb_updates},
+    {"rejected_kb_updates", &Stats::rejected_kb_updates},
     {"halvings", &Stats::halvings},
     {"slides", &Stats::slides},
     {"restarts", &Stats::restarts},

@@ -34,6 +34,10 @@ struct Stats {
   std::uint64_t unheard = 0;
   std::uint64_t rows_processed = 0;
   std::uint64_t kb_triples = 0;
+  std::uint64_t kb_changes = 0;
+  std::uint64_t kb_versions = 0;
+  std::uint64_t late_kb_updates = 0;
+  std::uint64_t rejected_kb_updates = 0;
   std::array<std::uint64_t, 2> batches{};  // By Device.
   std::uint64_t halvings = 0;
   std::uint64_t slides = 0;

@@ -1,5 +1,6 @@
 target_sources(millrace_host PRIVATE
   build_snapshot.cpp
+  changing_kb.cpp
   check_snapshot.cpp
   clients.cpp
   dataflow.cpp
@@ -25,5 +26,6 @@ target_sources(millrace_host PRIVATE
   sequencer.cpp
   sink_format.cpp
   stream_operator.cpp
+  update_feed.cpp
   wiring.cpp
 )

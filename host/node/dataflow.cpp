@@ -20,9 +20,9 @@ constexpr std::uint64_t ticks_per_heartbeat = 10;
 
 }  // namespace
 
-Dataflow::Dataflow(const Wiring& wiring, const std::vector<Distributor*>& inputs, const std::vector<Query>& queries,
-                   const Options& options, const Budget& held, Log& log)
-    : options_(options), held_(held), log_(log) {
+Dataflow::Dataflow(const Wiring& wiring, const std::vector<Distributor*>& inputs, UpdateFeed* updates,
+                   const std::vector<Query>& queries, const Options& options, const Budget& held, Log& log)
+    : options_(options), held_(held), log_(log), updates_(updates) {
   for (Distributor* input : inputs) inputs_.push_back({input});
   std::vector<std::size_t> places(queries.size());
   for (const std::size_t query : wiring.order) {
@@ -66,6 +66,11 @@ Standing Dataflow::standing_of(const Stage& stage) const {
 // Awaited inputs go first, each in its turn.
 std::optional<std::size_t> Dataflow::next_input(std::span<const std::size_t> ready, Lull lull) {
   survey();
+  if (ready.back() == inputs_.size()) {
+    if (is_drained()) updates_->drop_readers();
+    if (needs(ready.back()) && (awaits_updates() || updates_->is_read_ahead())) return ready.back();
+    ready = ready.first(ready.size() - 1);
+  }
   const auto may_read = [&](std::size_t number) {
     const Producer& input = inputs_[number];
     if (!input.is_ahead) return input.is_awaited || !is_crowded();
@@ -77,6 +82,19 @@ std::optional<std::size_t> Dataflow::next_input(std::span<const std::size_t> rea
   last_input_ = std::ranges::min(
       allowed, {}, [&](std::size_t number) { return std::pair(!inputs_[number].is_awaited, number <= last_input_); });
   return last_input_;
+}
+
+// A file of updates is read to its end, so that every run finds the same faults in it.
+bool Dataflow::needs(std::size_t input) const {
+  return input < inputs_.size() || !updates_->options().is_live || !is_drained();
+}
+
+bool Dataflow::awaits_updates() const {
+  return std::ranges::any_of(stages_, &StreamOperator::awaits_updates, &Stage::stream_operator);
+}
+
+bool Dataflow::is_drained() const {
+  return std::ranges::all_of(stages_, [](const Stage& stage) { return stage.stream_operator->windows().is_drained(); });
 }
 
 void Dataflow::pass_on_results() {
@@ -98,6 +116,7 @@ void Dataflow::survey() {
     const Destinations& to = stage.stream_operator->destinations();
     stage.is_awaited = to.outlet != nullptr && to.outlet->backlog(to.seat) == 0;
     stage.is_ahead = to.outlet != nullptr && to.outlet->backlog(to.seat) > options_.backlog_bytes;
+    stage.is_held_up = stage.stream_operator->is_held_up();
     stage.is_pressed = stage.is_awaited && to.outlet->largest_backlog() > options_.backlog_bytes;
   }
   for (Stage& stage : std::views::reverse(stages_)) survey_merges(stage);
@@ -124,10 +143,10 @@ void Dataflow::survey_merges(Stage& stage) const {
   for (const Edge& edge : stage.edges) {
     edge.link.clear_backlog_until(merged);
     const bool is_large = edge.link.backlog() > options_.backlog_bytes;
-    edge.producer.is_ahead = edge.producer.is_ahead || is_large || stage.is_ahead;
+    edge.producer.is_ahead = edge.producer.is_ahead || is_large || stage.is_ahead || stage.is_held_up;
     has_backlog = has_backlog || is_large;
   }
-  if (!laggard) return;
+  if (!laggard || stage.is_held_up) return;
   Producer& awaited = stage.edges[*laggard].producer;
   awaited.is_awaited = awaited.is_awaited || stage.is_awaited;
   awaited.is_pressed = awaited.is_pressed || stage.is_pressed || has_backlog;
@@ -138,6 +157,7 @@ bool Dataflow::pushes_back() const { return is_crowded() && longest_awaited_sile
 
 std::optional<Duration> Dataflow::longest_awaited_silence() const {
   std::optional<Duration> longest;
+  if (awaits_updates() && updates_->silence().is_paused()) longest = updates_->silence().length();
   for (const Producer& input : inputs_) {
     if (input.is_awaited && input.distributor->is_paused())
       longest = std::max(longest.value_or(Duration(0)), input.distributor->silence());
@@ -147,7 +167,7 @@ std::optional<Duration> Dataflow::longest_awaited_silence() const {
 
 std::optional<Clock::duration> Dataflow::tick_interval() const {
   if (clock_moves_time()) return clock_resolution;
-  return merges_ ? std::optional(read_on_after) : std::nullopt;
+  return merges_ || updates_ != nullptr ? std::optional(read_on_after) : std::nullopt;
 }
 
 void Dataflow::tick(Clock::time_point now) {
@@ -156,12 +176,14 @@ void Dataflow::tick(Clock::time_point now) {
     input.distributor->tick(now);
     input.silence = input.distributor->has_ended() ? Duration::max() : input.distributor->silence();
   }
+  if (updates_ != nullptr) updates_->tick(now);
   pass_on_results();
   survey();
   for (Stage& stage : stages_) {
     spread_idleness(stage);
     report_stall(stage);
   }
+  report_wait_for_updates();
 }
 
 // A query whose inputs have never spoken has no watermark to pass on, so its stream is idle when they are.
@@ -185,6 +207,17 @@ void Dataflow::report_stall(Stage& stage) {
       fmt::format("{} waits for the stream {}: nothing has come from {} for {}s; --idle DURATION goes on without it",
                   stage.stream_operator->query().source, edge.name, stage.awaited->source_name(),
                   std::chrono::floor<std::chrono::seconds>(silence).count()));
+}
+
+void Dataflow::report_wait_for_updates() {
+  if (!awaits_updates() || clock_moves_time()) return;
+  const Duration silence = updates_->silence().length();
+  if (silence < std::max(report_after, told_silence_of_updates_ * 2)) return;
+  told_silence_of_updates_ = silence;
+  log_.note(
+      fmt::format("results wait for the KB's updates: nothing has come from {} for {}s; send a later H time, "
+                  "or go on without it by --no-kb-wait",
+                  updates_->options().source_name, std::chrono::floor<std::chrono::seconds>(silence).count()));
 }
 
 }  // namespace millrace

@@ -10,6 +10,7 @@
 
 #include "host/node/distributor.hpp"
 #include "host/node/stream_operator.hpp"
+#include "host/node/update_feed.hpp"
 #include "host/node/wiring.hpp"
 
 namespace millrace {
@@ -27,12 +28,13 @@ class Dataflow final : public Work {
     bool arrival_time = false;
   };
 
-  // `inputs` and `queries` are numbered as in `wiring`.
-  Dataflow(const Wiring& wiring, const std::vector<Distributor*>& inputs, const std::vector<Query>& queries,
-           const Options& options, const Budget& held, Log& log);
+  // `inputs` and `queries` are numbered as in `wiring`. The KB's `updates`, if any, are the input after those.
+  Dataflow(const Wiring& wiring, const std::vector<Distributor*>& inputs, UpdateFeed* updates,
+           const std::vector<Query>& queries, const Options& options, const Budget& held, Log& log);
 
   Job next_job(Lull lull) override;
   std::optional<std::size_t> next_input(std::span<const std::size_t> ready, Lull lull) override;
+  [[nodiscard]] bool needs(std::size_t input) const override;
   [[nodiscard]] bool is_crowded() const override { return held_.used() > held_.limit() / 2; }
   [[nodiscard]] std::optional<Clock::duration> tick_interval() const override;
   void tick(Clock::time_point now) override;
@@ -60,6 +62,7 @@ class Dataflow final : public Work {
     std::vector<Edge> edges;               // By stream.
     const Distributor* awaited = nullptr;  // The input that it waits for in the end, if any.
     bool is_busy = false;                  // It, or a query on the way from that input.
+    bool is_held_up = false;               // By an update of the KB, with a full batch.
   };
 
   [[nodiscard]] bool clock_moves_time() const { return options_.idle || options_.arrival_time; }
@@ -72,11 +75,16 @@ class Dataflow final : public Work {
   [[nodiscard]] std::optional<Duration> longest_awaited_silence() const;
   void spread_idleness(Stage& stage) const;
   void report_stall(Stage& stage);
+  void report_wait_for_updates();
+  [[nodiscard]] bool awaits_updates() const;
+  [[nodiscard]] bool is_drained() const;
 
   Options options_;
   const Budget& held_;
   Log& log_;
   std::deque<Producer> inputs_;
+  UpdateFeed* updates_;
+  Duration told_silence_of_updates_{0};
   std::deque<Stage> stages_;  // Each after those that it reads.
   std::size_t last_input_ = 0;
   std::uint64_t ticks_ = 0;

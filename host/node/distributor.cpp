@@ -25,8 +25,7 @@ Distributor::Distributor(std::string source_name, const ReadOptions& read_option
       arrival_time_(read_options.arrival_time) {}
 
 void Distributor::consume(std::shared_ptr<Chunk> chunk, std::optional<double> progress) {
-  silent_since_.reset();
-  silence_ = {};
+  silence_.hear();
   for (Observations* observer : observers_) observer->see(*chunk);
   const std::uint64_t bytes = chunk->bytes();
   if (options_.is_input) {
@@ -64,7 +63,7 @@ void Distributor::message_ended() {
 }
 
 void Distributor::input_paused() {
-  is_paused_ = true;
+  silence_.pause();
   const std::optional<Timestamp> time = assembler().time_of_open_event();
   if (!time) return;
   for (const Link& link : links_) link.reader().expect(link.stream(), *time);
@@ -82,17 +81,16 @@ void Distributor::promise(Timestamp time) {
 }
 
 void Distributor::tick(Clock::time_point now) {
-  if (!is_paused_) return;
-  if (!silent_since_) silent_since_ = now;
-  silence_ = now - *silent_since_;
+  if (!is_paused()) return;
+  silence_.tick(now);
   if (arrival_time_) {
-    if (silence_ >= pause_that_ends_an_event) assembler().end_open_event();
+    if (silence() >= pause_that_ends_an_event) assembler().end_open_event();
     const Timestamp time = assembler().read_clock();
     reach(time);
     for (const Link& link : links_) link.reader().expect(link.stream(), time);
-  } else if (options_.idle && silence_ >= *options_.idle && !options_.sort) {
+  } else if (options_.idle && silence() >= *options_.idle && !options_.sort) {
     assembler().end_open_event();
-    idle(silence_);
+    idle(silence());
   }
 }
 

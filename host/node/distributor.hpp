@@ -6,6 +6,7 @@
 
 #include "host/diagnose/observations.hpp"
 #include "host/node/event_reader.hpp"
+#include "host/node/silence_meter.hpp"
 #include "host/window/scheduler.hpp"
 
 namespace millrace {
@@ -48,7 +49,7 @@ class Distributor final : public EventReader {
 
   void consume(std::shared_ptr<Chunk> chunk, std::optional<double> progress) override;
   void input_paused() override;
-  void input_resumed() override { is_paused_ = false; }
+  void input_resumed() override { silence_.resume(); }
   void input_ended() override;
 
   // No later event has an earlier time.
@@ -62,11 +63,9 @@ class Distributor final : public EventReader {
 
   [[nodiscard]] std::optional<Timestamp> reached() const { return reached_; }
   [[nodiscard]] bool is_live() const { return options_.is_live; }
-  [[nodiscard]] bool is_paused() const { return is_paused_; }
+  [[nodiscard]] bool is_paused() const { return silence_.is_paused(); }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
-
-  // As of the last tick. Zero unless it is paused.
-  [[nodiscard]] Duration silence() const { return is_paused_ ? silence_ : Duration(0); }
+  [[nodiscard]] Duration silence() const { return silence_.length(); }
 
  private:
   void accept(Event event) override;
@@ -78,10 +77,8 @@ class Distributor final : public EventReader {
   std::deque<Link> links_;
   std::vector<Observations*> observers_;
   std::optional<Timestamp> reached_;
-  bool is_paused_ = false;
   bool has_ended_ = false;
-  std::optional<Clock::time_point> silent_since_;
-  Duration silence_{0};
+  SilenceMeter silence_;
 };
 
 }  // namespace millrace

@@ -170,10 +170,10 @@ class Skimmer final : public ChunkConsumer {
 }  // namespace
 
 void read_dataset(const Loading& loading) {
-  const auto& [dataset, query, reasoning, kb, resources, log, stop] = loading;
+  const auto& [dataset, query, reasoning, kb, resources, log, stop, may_change] = loading;
   // Under entailment the query's filter keeps everything, as text must be read before its schema is known.
-  const bool fetches =
-      reasoning.entailment != Entailment::none && std::ranges::any_of(dataset.files, Fetcher::is_fetched_from);
+  const bool fetches = !may_change && reasoning.entailment != Entailment::none &&
+                       std::ranges::any_of(dataset.files, Fetcher::is_fetched_from);
   const TripleFilter nothing;
   for (std::size_t place = 0; place < dataset.files.size(); ++place) {
     const Dataset::File& file = dataset.files[place];
@@ -184,7 +184,7 @@ void read_dataset(const Loading& loading) {
     fetch(find_premises(reasoning, query, kb, std::ref(fetch), resources.memory_bytes));
   }
   log.end_progress();
-  if (!dataset.own_graphs) return;
+  if (!dataset.own_graphs || may_change) return;
   for (const algebra::DatasetClause& clause : *dataset.own_graphs) {
     if (kb.has_graph(clause.graph)) continue;
     log.warn(Error(place_of(query.query(), clause.range), fmt::format("no --kb file has the graph {}", clause.graph),

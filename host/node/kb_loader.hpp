@@ -20,6 +20,7 @@ struct Loading {
   const Resources& resources;
   Log& log;
   Stop& stop;
+  bool may_change = false;  // Then no schema tells what the rules will need.
 };
 
 // Leaves the KB to be sealed. Throws Interrupted if it is stopped.

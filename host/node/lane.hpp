@@ -38,6 +38,7 @@ class Lane {
 
   // The consumer gets no more input.
   void close() { closed_ = true; }
+  void dismiss() { closed_ = complete_ = true; }
   [[nodiscard]] bool is_closed() const { return closed_; }
   [[nodiscard]] bool is_complete() const { return complete_; }
 

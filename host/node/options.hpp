@@ -73,6 +73,8 @@ struct RunOptions {
   std::vector<StreamOptions> streams;
   std::vector<OutputOptions> outputs;
   OutputOptions default_output;
+  std::string kb_updates;  // A source of RDF Patch, or empty.
+  bool ignores_silent_updates = false;
   SchedulerOptions windows;
   std::optional<Duration> idle;
   bool arrival_time = false;

@@ -73,6 +73,9 @@ class Pipeline {
       if (run_job(thread, Lull::none, lock) || deliver(thread) || read(thread, Lull::none, stopping, lock)) continue;
       if (running_jobs_ == 0 && std::ranges::none_of(lanes_, &Lane::is_in_transit)) {
         if (run_job(thread, Lull::standstill, lock) || read(thread, Lull::standstill, stopping, lock)) continue;
+        for (std::size_t input = 0; input < lanes_.size(); ++input) {
+          if (!work_.needs(input)) lanes_[input].dismiss();
+        }
         if (std::ranges::all_of(lanes_, &Lane::is_closed)) {
           if (run_job(thread, Lull::last_call, lock)) continue;
           changed_.notify_all();

@@ -56,6 +56,9 @@ class Work {
   // Which of `ready`, the inputs that can be read now, if any should be. There is at least one.
   virtual std::optional<std::size_t> next_input(std::span<const std::size_t> ready, Lull /*lull*/) { return ready[0]; }
 
+  // Asked at a standstill. An input that is not needed counts as ended.
+  [[nodiscard]] virtual bool needs(std::size_t /*input*/) const { return true; }
+
   // While this holds, consumers get more input only once all jobs are done.
   [[nodiscard]] virtual bool is_crowded() const { return false; }
 

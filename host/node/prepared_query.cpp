@@ -4,6 +4,7 @@
 #include "host/node/kb_loader.hpp"
 #include "host/plan/estimates.hpp"
 #include "host/query/parser.hpp"
+#include "host/reason/premises.hpp"
 #include "io/read/document_source.hpp"
 #include "io/text/byte_source.hpp"
 #include "io/text/iri.hpp"
@@ -39,6 +40,49 @@ PreparedQuery::PreparedQuery(algebra::Query query, Reasoning reasoning)
 void PreparedQuery::load_dataset(const Dataset& dataset, BackendChoice backend, bool optimize,
                                  const Resources& resources, Log& log, Stop& stop) {
   read_dataset({dataset, query_, reasoning_, kb_, resources, log, stop});
+  finish_loading(backend, optimize, resources, log);
+}
+
+EditableGraphs PreparedQuery::read_for_updates(const Dataset& dataset, const Resources& resources, Log& log,
+                                               Stop& stop) {
+  if (reasoning_.entailment != Entailment::none) query_.keep_in_streams(unbound, unbound);
+  read_dataset({dataset, query_, reasoning_, kb_, resources, log, stop, true});
+  kb_.seal();
+  return EditableGraphs(kb_);
+}
+
+std::unique_ptr<TripleFilter> PreparedQuery::load_version(EditableGraphs& graphs, BackendChoice backend, bool optimize,
+                                                          const Resources& resources, Log& log) {
+  Dictionary& terms = kb_.dictionary();
+  terms.truncate(constants_end_);
+  if (reasoner_) {
+    const auto earlier = std::exchange(reasoner_, std::make_unique<Reasoner>(reasoning_, query_, kb_));
+    reasoner_->go_on_from(*earlier);
+  }
+  graphs.copy_named_graphs(kb_);
+  auto copied = std::make_unique<TripleFilter>();
+  const auto copy = [&](const TripleFilter& wanted) {
+    graphs.copy_default_graph(kb_, [&](const Spelling& predicate, const Spelling& object) {
+      return wanted.keeps(predicate, object) && !copied->keeps(predicate, object);
+    });
+    copied->add(wanted);
+  };
+  if (reasoning_.entailment == Entailment::none) {
+    copy(query_.kb_filter());
+  } else {
+    const FetchTriples fetch = [&](const Goals& goals) {
+      const auto text_of = [&](TermId term) { return term == unbound ? "" : terms.text(term); };
+      TripleFilter wanted;
+      for (const Goal goal : goals.all()) wanted.keep(text_of(goal.predicate), text_of(goal.type));
+      copy(wanted);
+    };
+    fetch(find_premises(reasoning_, query_, kb_, fetch, resources.memory_bytes));
+  }
+  finish_loading(backend, optimize, resources, log);
+  return copied;
+}
+
+void PreparedQuery::finish_loading(BackendChoice backend, bool optimize, const Resources& resources, Log& log) {
   kb_.seal();
   if (reasoner_) {
     reasoner_->close_kb({backend, resources.memory_bytes, resources.threads, optimize,

@@ -15,6 +15,7 @@
 #include "host/plan/bound_query.hpp"
 #include "host/reason/reasoner.hpp"
 #include "host/service/services.hpp"
+#include "kb/editable_graphs.hpp"
 #include "kb/knowledge_base.hpp"
 #include "kb/statistics.hpp"
 
@@ -33,6 +34,12 @@ class PreparedQuery {
   void load_dataset(const Dataset& dataset, BackendChoice backend, bool optimize, const Resources& resources, Log& log,
                     Stop& stop);
 
+  // In place of load_dataset(), for a KB that changes: the first reads all that any version may need, and the second
+  // makes a version, whose terms have new ids. It returns which triples of the default graph that depends on.
+  EditableGraphs read_for_updates(const Dataset& dataset, const Resources& resources, Log& log, Stop& stop);
+  std::unique_ptr<TripleFilter> load_version(EditableGraphs& graphs, BackendChoice backend, bool optimize,
+                                             const Resources& resources, Log& log);
+
   // What load_dataset() would need of `dataset`, which under entailment must be of snapshots. Call only one of the two.
   TripleKinds find_partition(const Dataset& dataset, const Resources& resources, Log& log, Stop& stop);
 
@@ -49,8 +56,11 @@ class PreparedQuery {
   [[nodiscard]] Reasoner* reasoner() const { return reasoner_.get(); }  // Null if there are no rules.
 
  private:
+  void finish_loading(BackendChoice backend, bool optimize, const Resources& resources, Log& log);
+
   KnowledgeBase kb_;
   BoundQuery query_;
+  TermId constants_end_ = kb_.dictionary().view().end();  // Of the query.
   Reasoning reasoning_;
   std::unique_ptr<Reasoner> reasoner_;
   std::optional<Services> services_;

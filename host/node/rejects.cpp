@@ -29,6 +29,21 @@ void Rejects::add_late(const Fault& fault, const Event& event) {
   record(fault, event);
 }
 
+// The file is to stay a stream of events, so the patch goes in comments.
+void Rejects::add_bad_update(const Fault& fault, std::string_view patch) {
+  if (++stats_.rejected_kb_updates <= most_rejects_shown)
+    log_.warn(Error(fault.place, "skipped an update: " + fault.message, fault.help));
+  if (stats_.rejected_kb_updates == most_rejects_shown) log_.note("further bad updates are counted, but not shown");
+  if (!file_) return;
+  std::string text = fmt::format("# {}: {}\n", to_string(fault.place), printable(fault.message));
+  while (!patch.empty()) {
+    const std::string_view line = patch.substr(0, patch.find_first_of("\r\n"));
+    if (!line.empty()) text += fmt::format("# {}\n", line);
+    patch.remove_prefix(std::min(patch.size(), line.size() + 1));
+  }
+  file_->write(text);
+}
+
 void Rejects::record(const Fault& fault, const Event& event) {
   if (file_) file_->write(fmt::format("# {}: {}\n{}", to_string(fault.place), printable(fault.message), event.text()));
 }

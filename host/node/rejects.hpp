@@ -1,4 +1,4 @@
-// The account of the events that are left out, from all inputs.
+// The account of the events and updates that are left out, from all inputs.
 #pragma once
 
 #include <optional>
@@ -18,6 +18,7 @@ class Rejects {
 
   void add_bad(const Fault& fault, const Event& event);
   void add_late(const Fault& fault, const Event& event);
+  void add_bad_update(const Fault& fault, std::string_view patch);
 
   // Sums them up, and closes the file.
   void close();

@@ -10,6 +10,7 @@
 #include "host/node/sink_format.hpp"
 #include "io/read/document_source.hpp"
 #include "io/read/message_source.hpp"
+#include "io/read/patch_source.hpp"
 #include "io/text/byte_source.hpp"
 #include "io/transport/zeromq.hpp"
 #include "io/write/event_separator.hpp"
@@ -77,7 +78,11 @@ class Run {
  public:
   // Checks all that it can before anything is overwritten.
   Run(const RunOptions& options, Log& log, Stop& stop)
-      : options_(options), log_(log), stop_(stop), held_(options.resources.memory_bytes) {
+      : options_(options),
+        log_(log),
+        stop_(stop),
+        held_(options.resources.memory_bytes),
+        held_updates_(options.resources.memory_bytes) {
     std::vector<algebra::Query> queries = read_continuous_queries(options, log);
     wiring_ = wire(queries, options.streams, options.outputs, options.default_output);
     for (const Wiring::Sink& sink : wiring_.sinks) {
@@ -129,12 +134,25 @@ class Run {
           make_message_source(listen_for_producers(endpoint(input.source), options_.resources.limits.message_bytes),
                               {input.syntax, input.producers, input.shared_blank_nodes, inlets_[number].scope().name});
     }
+    if (is_endpoint(options_.kb_updates)) {
+      patches_ = make_patch_source(
+          listen_for_producers(endpoint(options_.kb_updates), options_.resources.limits.message_bytes),
+          patch_options());
+    }
     for (std::size_t number = 0; number < sinks_.size(); ++number) {
       const OutputOptions& output = wiring_.sinks[number].options;
       if (!is_endpoint(output.sink)) continue;
       sinks_[number] = make_message_sink(listen_for_subscribers(endpoint(output.sink), output.wait_for),
                                          (is_rdf(formats_[number].format) ? new_scope_line() : "") + header_of(number));
     }
+  }
+
+  [[nodiscard]] bool waits_for_live_updates() const {
+    return !options_.ignores_silent_updates && !options_.arrival_time;
+  }
+
+  [[nodiscard]] PatchOptions patch_options() const {
+    return {Document{options_.kb_updates}.name(), options_.resources.limits, waits_for_live_updates()};
   }
 
   [[nodiscard]] std::string header_of(std::size_t sink) const { return formats_[sink].formatters[0]->header(); }
@@ -162,8 +180,10 @@ class Run {
       distributors.push_back(&distributors_.emplace_back(Document{input.source}.name(), read_options, rules, context));
       inputs.push_back({*sources_[number], read_options, *distributors.back()});
     }
+    const ReadOptions unused{.filter = &no_triples_};
+    if (patches_) inputs.push_back({*patches_, unused, start_updates()});
     const Pace pace = pace_for(options_, backend_);
-    Dataflow dataflow(wiring_, distributors, start_queries(pace, context),
+    Dataflow dataflow(wiring_, distributors, updates_ ? &*updates_ : nullptr, start_queries(pace, context),
                       {pace.backlog_bytes, options_.idle, options_.arrival_time}, held_, log_);
 
     std::vector<Stats> thread_stats(options_.resources.threads);
@@ -174,6 +194,7 @@ class Run {
     steps.attempt([&] { rejects_->close(); });
     if (!complete && !steps.have_failed()) report_stop();
     sources_.clear();
+    patches_.reset();
     for (Outlet& outlet : outlets_) steps.attempt([&] { outlet.close(); });
     for (const RunningQuery& query : queries_) query.report(steps.have_failed(), stats_);
     report_unheard();
@@ -187,9 +208,24 @@ class Run {
       sources_[number] = open_document({input.source, input.syntax, inlets_[number].scope()}, options_.resources.limits,
                                        stop_.descriptor());
     }
+    if (!options_.kb_updates.empty() && !patches_)
+      patches_ = open_patch(options_.kb_updates, patch_options(), stop_.descriptor());
     for (std::size_t number = 0; number < sinks_.size(); ++number) {
       if (!sinks_[number]) sinks_[number] = make_file_sink(wiring_.sinks[number].options.sink, header_of(number));
     }
+  }
+
+  UpdateFeed& start_updates() {
+    std::vector<ChangingKb*> readers;
+    readers.reserve(queries_.size());
+    for (RunningQuery& query : queries_) readers.push_back(query.changes());
+    const bool is_live = !patches_->progress();
+    return updates_.emplace(UpdateFeed::Options{.source_name = patch_options().name,
+                                                .is_live = is_live,
+                                                .skips_faults = is_endpoint(options_.kb_updates),
+                                                .is_waited_for = !is_live || waits_for_live_updates(),
+                                                .idle = options_.idle},
+                            std::move(readers), ReaderContext{held_updates_, *rejects_, log_, stats_});
   }
 
   std::vector<Destinations> make_outlets() {
@@ -240,6 +276,12 @@ class Run {
       if (open.events == 0) continue;
       discarded += "; discarded " + describe(open) + (queries_.size() > 1 ? ", of " + query.query().source : "");
     }
+    for (const RunningQuery& query : queries_) {
+      const std::optional<Timestamp> from = query.awaits_updates_from();
+      if (!from) continue;
+      discarded += fmt::format("; the windows from {} on were waiting for the KB's updates", format_timestamp(*from));
+      break;
+    }
     const bool inside_event = std::ranges::any_of(distributors_, &Distributor::has_open_event);
     log_.note(fmt::format("stopped{}{}", discarded.empty() ? "; no window was open" : discarded,
                           inside_event ? "; the last event had not ended, and is discarded" : ""));
@@ -257,17 +299,21 @@ class Run {
   Log& log_;
   Stop& stop_;
   Stats stats_;
-  Budget held_;  // Before all that holds chunks.
+  Budget held_;  // These two go before all that holds chunks.
+  Budget held_updates_;
+  TripleFilter no_triples_;
   Wiring wiring_;
   BackendChoice backend_{};
   std::vector<SinkFormat> formats_;
   std::deque<Inlet> inlets_;  // The inputs' come first.
   std::vector<std::unique_ptr<ChunkSource>> sources_;
+  std::unique_ptr<ChunkSource> patches_;
   std::vector<std::unique_ptr<ResultSink>> sinks_;  // Until they have their outlets.
   std::deque<Outlet> outlets_;
   std::deque<RunningQuery> queries_;
   std::optional<Rejects> rejects_;
   std::deque<Distributor> distributors_;
+  std::optional<UpdateFeed> updates_;
 };
 
 }  // namespace

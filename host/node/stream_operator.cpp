@@ -22,21 +22,36 @@ Timestamp first_evaluation_from(Timestamp time, const algebra::Query& query, Tim
 
 }  // namespace
 
-StreamOperator::StreamOperator(const Execution& execution, const SchedulerOptions& options,
+StreamOperator::StreamOperator(const Execution& execution, ChangingKb* changes, const SchedulerOptions& options,
                                const std::vector<StreamRules>& rules, Destinations destinations, const Pace& pace)
-    : query_(execution.query.query()),
+    : execution_(execution),
+      changes_(changes),
+      query_(execution.query.query()),
       observations_(execution.observations),
       scheduler_(query_, options, rules),
       destinations_(std::move(destinations)),
       pace_(pace),
-      origin_(options.time.origin),
+      time_(options.time),
       sequencer_([this](Delivery& delivery) { hand_on(delivery); }, std::size_t{pace.threads} * 2),
-      slides_(execution, options.time, pace.incremental),
       most_evaluations_(results_may_wait() ? fewest_evaluations : pace.batch.evaluations) {
   for (unsigned thread = 0; thread < pace.threads; ++thread) {
-    Worker& worker = workers_.emplace_back(execution, thread);
+    Worker& worker = workers_.emplace_back();
     if (destinations_.feed) worker.feed.emplace(*destinations_.feed);
   }
+  make_runners();
+}
+
+void StreamOperator::make_runners() {
+  slides_.emplace(execution_, time_, pace_.incremental);
+  for (unsigned thread = 0; Worker & worker : workers_) worker.runner.emplace(execution_, thread++, worker.stats);
+}
+
+bool StreamOperator::awaits_updates() const {
+  return changes_ != nullptr && scheduler_.has_closed_window() && !changes_->is_known_at(scheduler_.next_time());
+}
+
+bool StreamOperator::is_held_up() const {
+  return (awaits_updates() || (is_at_update_ && running_jobs_ > 0)) && scheduler_.has_full_batch(pace_.batch);
 }
 
 bool StreamOperator::results_may_wait() const { return destinations_.feed || destinations_.outlet->is_shared(); }
@@ -53,28 +68,39 @@ bool StreamOperator::waits_for_more(bool now, BatchLimits limits) {
   return (!now || is_occupied) && !scheduler_.has_full_batch(limits);
 }
 
-Job StreamOperator::next_job(bool now, Standing standing) {
-  Task task;
-  if (scheduler_.has_closed_window()) {
-    task.closed = closed_since_.value_or(Clock::now());
-    closed_since_ = task.closed;
-    BatchLimits limits = pace_.batch;
-    limits.evaluations = most_evaluations_;
-    if (limits.evaluations < pace_.batch.evaluations) limits.stretch_evaluations = false;
-    limits.slides = slides_.limits();
-    if (waits_for_more(now, limits)) return {};
-    task.windows = scheduler_.take(limits);
-    const bool has_slides = task.windows.method != WindowBatch::Method::afresh;
-    task.has_turn = std::exchange(is_sliding_, has_slides) || has_slides;
-    task.turn = task.has_turn ? turns_.give_out() : turns_.given();
-    if (scheduler_.has_closed_window()) {
-      standing = {};
-    } else {
-      closed_since_.reset();
-    }
+// Returns false if it is better to wait.
+bool StreamOperator::take_batch(bool now, Task& task) {
+  task.closed = closed_since_.value_or(Clock::now());
+  closed_since_ = task.closed;
+  BatchLimits limits = pace_.batch;
+  limits.evaluations = most_evaluations_;
+  if (limits.evaluations < pace_.batch.evaluations) limits.stretch_evaluations = false;
+  if (changes_ != nullptr) {
+    is_at_update_ = task.renews_kb = changes_->advance_to(scheduler_.next_time());
+    if (is_at_update_ && running_jobs_ > 0) return false;
+    limits.before = task.renews_kb ? Timestamp::min() : changes_->steady_until();
   }
+  if (!task.renews_kb) {
+    limits.slides = slides_->limits();
+    if (waits_for_more(now, limits)) return false;
+  }
+  task.windows = scheduler_.take(limits);
+  if (changes_ != nullptr) changes_->note_evaluation(task.windows.evaluations.back().time);
+  const bool has_slides = task.windows.method != WindowBatch::Method::afresh;
+  task.has_turn = (std::exchange(is_sliding_, has_slides) && !task.renews_kb) || has_slides;
+  task.turn = task.has_turn ? turns_.give_out() : turns_.given();
+  if (!scheduler_.has_closed_window()) closed_since_.reset();
+  return true;
+}
+
+Job StreamOperator::next_job(bool now, Standing standing) {
+  if (is_at_update_ && running_jobs_ > 0) return {};
+  is_at_update_ = false;
+  Task task;
+  if (scheduler_.has_closed_window() && !awaits_updates() && !take_batch(now, task)) return {};
+  if (scheduler_.has_closed_window()) standing = {};
   standing.watermark = scheduler_.output_watermark();
-  if (standing.watermark) standing.next_result = first_evaluation_from(*standing.watermark, query_, origin_);
+  if (standing.watermark) standing.next_result = first_evaluation_from(*standing.watermark, query_, time_.origin);
   standing.is_finished = scheduler_.is_drained();
   // Mere news would only queue up behind a batch that is running.
   if (task.windows.evaluations.empty() && (running_jobs_ > 0 || !is_news(standing))) return {};
@@ -86,7 +112,7 @@ Job StreamOperator::next_job(bool now, Standing standing) {
 
 void StreamOperator::run(Worker& worker, const Task& task) {
   try {
-    worker.runner.explain(task.number, task.windows);
+    worker.runner->explain(task.number, task.windows);
     evaluate(worker, task);
   } catch (...) {
     // Every evaluation before the one that failed is still written, and none after it.
@@ -136,17 +162,40 @@ void StreamOperator::evaluate(Worker& worker, const Task& task) {
 
 // A batch that is evaluated afresh waits until the slides before it have given back their memory.
 void StreamOperator::run_batch(Worker& worker, const Task& task, const SlideRunner::Emit& emit) {
+  if (task.renews_kb) {
+    run_after_update(worker, task.windows, emit);
+    return;
+  }
   if (task.windows.method != WindowBatch::Method::afresh) {
     const Turns::Holder turn(turns_, task.turn);
-    slides_.run(task.windows, worker.runner, worker.stats, emit);
+    slides_->run(task.windows, *worker.runner, worker.stats, emit);
     return;
   }
   if (task.has_turn) {
     const Turns::Holder turn(turns_, task.turn);
-    slides_.stop();
+    slides_->stop();
   }
   turns_.wait_for(task.turn);
-  worker.runner.run(task.windows, emit);
+  worker.runner->run(task.windows, emit);
+}
+
+// The lead-in must give what it gave before, so it runs on the KB as it was.
+void StreamOperator::run_after_update(Worker& worker, const WindowBatch& windows, const SlideRunner::Emit& emit) {
+  slides_.reset();
+  SavedSolutions lead_in;
+  if (windows.has_lead_in) worker.runner->save_lead_in(windows, lead_in);
+  for (Worker& each : workers_) each.runner.reset();
+  {
+    const StageTimer timer(worker.stats, Stage::load_kb);
+    changes_->renew();
+  }
+  ++worker.stats.kb_versions;
+  make_runners();
+  if (windows.has_lead_in) {
+    worker.runner->run_after(lead_in, windows, emit);
+  } else {
+    worker.runner->run(windows, emit);
+  }
 }
 
 // Nothing can slow a batch down once it runs, so where its results may have to wait, they must be few.

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "host/exec/slide_runner.hpp"
+#include "host/node/changing_kb.hpp"
 #include "host/node/feed_builder.hpp"
 #include "host/node/outlet.hpp"
 #include "host/node/pipeline.hpp"
@@ -34,8 +35,9 @@ struct Pace {
 // Only its jobs run in parallel.
 class StreamOperator {
  public:
-  StreamOperator(const Execution& execution, const SchedulerOptions& options, const std::vector<StreamRules>& rules,
-                 Destinations destinations, const Pace& pace);
+  // `changes` is null if the KB has no updates. Its renew() must bring `execution` up to date.
+  StreamOperator(const Execution& execution, ChangingKb* changes, const SchedulerOptions& options,
+                 const std::vector<StreamRules>& rules, Destinations destinations, const Pace& pace);
 
   Scheduler& windows() { return scheduler_; }
   [[nodiscard]] const Scheduler& windows() const { return scheduler_; }
@@ -50,6 +52,12 @@ class StreamOperator {
   // Whether results are to come without more input.
   [[nodiscard]] bool is_busy() const { return running_jobs_ > 0 || scheduler_.has_closed_window(); }
 
+  // Whether its next evaluation must wait to hear of the KB's updates.
+  [[nodiscard]] bool awaits_updates() const;
+
+  // Whether an update keeps it from taking a batch that is full.
+  [[nodiscard]] bool is_held_up() const;
+
   // What its jobs have made for the queries that read it since the last call, in order.
   std::vector<Delivery> take_feed();
 
@@ -58,9 +66,8 @@ class StreamOperator {
 
  private:
   struct Worker {
-    Worker(const Execution& execution, unsigned thread) : runner(execution, thread, stats) {}
     Stats stats;
-    BatchRunner runner;
+    std::optional<BatchRunner> runner;
     std::optional<FeedBuilder> feed;
     Delivery delivery;
   };
@@ -72,28 +79,35 @@ class StreamOperator {
     Clock::time_point closed;
     std::uint64_t turn = 0;  // With the slide runner. A task that has none runs after those before this.
     bool has_turn = false;   // It has slides, or is the first that has none.
+    bool renews_kb = false;  // It runs alone, and has one evaluation beside its lead-in.
   };
 
   [[nodiscard]] bool results_may_wait() const;
   [[nodiscard]] bool is_news(const Standing& standing) const;
   [[nodiscard]] bool waits_for_more(bool now, BatchLimits limits);
+  bool take_batch(bool now, Task& task);
+  void make_runners();
+  void run_after_update(Worker& worker, const WindowBatch& windows, const SlideRunner::Emit& emit);
   void run(Worker& worker, const Task& task);
   void evaluate(Worker& worker, const Task& task);
   void run_batch(Worker& worker, const Task& task, const SlideRunner::Emit& emit);
   void fit_batches(std::uint64_t evaluations, std::uint64_t bytes);
   void hand_on(Delivery& delivery);
 
+  const Execution& execution_;
+  ChangingKb* changes_;
   const algebra::Query& query_;
   Observations& observations_;
   Scheduler scheduler_;
   Destinations destinations_;
   Pace pace_;
-  Timestamp origin_;
+  TimeOptions time_;
   Sequencer sequencer_;
   std::deque<Worker> workers_;
-  SlideRunner slides_;
+  std::optional<SlideRunner> slides_;
   Turns turns_;
   bool is_sliding_ = false;
+  bool is_at_update_ = false;  // Its jobs must end before the KB is renewed, or before the next can begin.
   std::uint64_t tasks_ = 0;
   Standing reported_;
   std::optional<Clock::time_point> closed_since_;  // Of the oldest window that is in no batch yet.

@@ -41,7 +41,7 @@ Reasoner::Reasoner(Reasoning reasoning, BoundQuery& query, KnowledgeBase& kb)
 
 void Reasoner::close_kb(ReasoningMeans means) {
   means_ = std::move(means);
-  reports_.emplace(query_.query(), means_.warn);
+  if (!reports_) reports_ = std::make_shared<Reports>(query_.query(), means_.warn);
   Goals wanted = kb_goals_;
   wanted.add(window_goals_);
   wanted.add(book_.schema_kinds());

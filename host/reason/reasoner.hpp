@@ -27,6 +27,9 @@ class Reasoner {
   // query's filter for streams is widened.
   void close_kb(ReasoningMeans means);
 
+  // For a later version of the KB than `earlier` had: what that has reported is not reported again.
+  void go_on_from(const Reasoner& earlier) { reports_ = earlier.reports_; }
+
   // Who closes one source, or in a source of quads the window of that name.
   using SolverFor = std::function<Solve(std::size_t source, TermId window)>;
 
@@ -76,8 +79,8 @@ class Reasoner {
   std::optional<Backends> backends_;
   bool has_rule_per_window_ = false;
   bool negates_in_windows_ = false;
-  std::optional<Reports> reports_;
   std::unique_ptr<Explainer> explainer_;
+  std::shared_ptr<Reports> reports_;
 };
 
 }  // namespace millrace

@@ -26,6 +26,11 @@ void add_member(WindowBatch& batch, const HeldEvent& event, std::size_t window, 
   batch.overlap = std::max<std::uint64_t>(batch.overlap, last - first);
 }
 
+// No slide is void, so where all are to be slides the void evaluations go apart.
+bool belongs_with(const Evaluation& last, const Evaluation& next, const BatchLimits& limits) {
+  return next.time < limits.before && (limits.slides.choice != Incremental::always || next.is_void == last.is_void);
+}
+
 }  // namespace
 
 const std::optional<Evaluation>& Batcher::next() {
@@ -57,9 +62,8 @@ WindowBatch Batcher::take(const BatchLimits& limits) {
   }
   for (bool is_first = true; next_; is_first = false, next_ = timeline_.advance()) {
     triples += entering_triples(batch.evaluations.empty());
-    if (!is_first && (triples > most.triples || batch.evaluations.size() >= most.evaluations)) break;
-    const bool ends_slides = !is_first && next_->is_void != batch.evaluations.back().is_void;
-    if (ends_slides && limits.slides.choice == Incremental::always) break;
+    const bool is_full = triples > most.triples || batch.evaluations.size() >= most.evaluations;
+    if (!is_first && (is_full || !belongs_with(batch.evaluations.back(), *next_, limits))) break;
     batch.evaluations.push_back(*next_);
     for (std::size_t window = 0; window < windows.size(); ++window)
       contents_.push_back(taken_[window] = windows[window]->content());

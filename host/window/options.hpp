@@ -51,6 +51,7 @@ struct BatchLimits {
   bool stretch_evaluations = false;
 
   SlideLimits slides;
+  Timestamp before = Timestamp::max();  // All evaluations but the first are before this.
 };
 
 }  // namespace millrace

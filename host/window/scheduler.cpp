@@ -82,6 +82,7 @@ void Scheduler::finish(std::size_t stream) {
 
 bool Scheduler::has_closed_window() const { return parts_->batcher.next().has_value(); }
 bool Scheduler::has_full_batch(const BatchLimits& limits) const { return parts_->batcher.has_full_batch(limits); }
+Timestamp Scheduler::next_time() const { return parts_->batcher.next().value_or(Evaluation()).time; }
 WindowBatch Scheduler::take(const BatchLimits& limits) { return parts_->batcher.take(limits); }
 bool Scheduler::is_drained() const { return !laggard() && !has_closed_window(); }
 

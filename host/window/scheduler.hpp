@@ -63,7 +63,8 @@ class Scheduler {
   [[nodiscard]] bool has_closed_window() const;
   [[nodiscard]] bool has_full_batch(const BatchLimits& limits) const;
 
-  // There must be a closed window.
+  // For these two there must be a closed window.
+  [[nodiscard]] Timestamp next_time() const;
   WindowBatch take(const BatchLimits& limits);
 
   // All streams have ended, and all evaluations have been taken.

@@ -55,6 +55,7 @@ struct Section {
   bool starts_with_metadata = false;
   bool ends_with_metadata = false;
   bool is_plain = false;  // A triple of no graph. It is in an event all the same, whose name is made up.
+  bool removes = false;   // In a patch.
   std::uint64_t line = 0;
   std::size_t text_begin = 0;
   std::size_t text_end = 0;

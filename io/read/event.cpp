@@ -4,6 +4,10 @@
 
 namespace millrace {
 
+std::string name_of_message(const std::string& source, std::uint64_t number) {
+  return fmt::format("{} message {}", source, number);
+}
+
 std::string Event::text() const {
   std::string text;
   for_each_piece([&](const Piece& piece) {
@@ -13,7 +17,7 @@ std::string Event::text() const {
 }
 
 Place Event::place(const std::string& source, const Piece& piece, std::uint64_t line, std::uint64_t column) const {
-  return {message == 0 ? source : fmt::format("{} message {}", source, message), piece.lines_before + line, column};
+  return {message == 0 ? source : name_of_message(source, message), piece.lines_before + line, column};
 }
 
 }  // namespace millrace

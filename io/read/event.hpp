@@ -9,6 +9,8 @@
 
 namespace millrace {
 
+std::string name_of_message(const std::string& source, std::uint64_t number);
+
 struct Piece {
   ChunkPtr chunk;
   const Section* section = nullptr;

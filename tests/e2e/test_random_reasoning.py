@@ -2,29 +2,13 @@
 
 import os
 import re
-from collections import Counter
 
 import pytest
 
-from support.answers import json_lines, time_of
-from support.random_reasoning import Job
-from support.readings import EX, START
+from support.random_reasoning import Job, read_answers
 
 FIRST = int(os.environ.get("MILLRACE_RANDOM_SEED", "1"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("MILLRACE_RANDOM_QUERIES", "400")) // 2)
-
-
-def read_answers(output):
-    def spelled(term):
-        text = term["value"].replace(EX, ":").replace("http://www.w3.org/2002/07/owl#", "owl:")
-        return text if term["type"] == "uri" else f'"{text}"'
-
-    return {
-        (time_of(table) - START).total_seconds(): Counter(
-            frozenset((f"?{name}", spelled(term)) for name, term in row.items()) for row in table["results"]["bindings"]
-        )
-        for table in json_lines(output)
-    }
 
 
 def read_contradictions(err):
@@ -42,12 +26,15 @@ def test_on_the_cpu(millrace, write, seed):
     assert read_answers(output) == job.answers(*closures)
     assert read_contradictions(outcome.err) in (job.contradictions(*closures), None)
     assert millrace.run(*arguments, "--batch-triples", 1, "--no-optimize").out == output
+    assert millrace.run(*arguments, "--incremental", "always").out == output
 
 
 @pytest.mark.parametrize("seed", SEEDS[:24])
 def test_on_the_gpu(gpu, write, seed):
     job = Job(seed)
-    assert read_answers(gpu.seeded(seed).run(*job.arguments(write)).out) == job.answers(*job.closures())
+    for incremental in ("never", "always"):
+        output = gpu.seeded(seed).run(*job.arguments(write), "--incremental", incremental).out
+        assert read_answers(output) == job.answers(*job.closures())
 
 
 def test_most_jobs_need_their_rules():

@@ -4,8 +4,9 @@ import random
 from collections import Counter
 from itertools import pairwise
 
+from support.answers import json_lines, time_of
 from support.datalog import CONTRADICTIONS, REGIMES, SUB, SUBP, Graph, atoms, broken, closed, rule
-from support.readings import EX, stamp
+from support.readings import EX, START, stamp
 
 PREFIXES = f"""PREFIX : <{EX}> PREFIX owl: <http://www.w3.org/2002/07/owl#>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>
@@ -19,6 +20,19 @@ def with_list(text, stem):
     nodes = [*(f"{stem}{n}" for n in range(len(items))), "rdf:nil"]
     firsts = {(nodes[n], "rdf:first", item) for n, item in enumerate(items)}
     return {(subject, predicate, nodes[0]), *firsts, *((node, "rdf:rest", rest) for node, rest in pairwise(nodes))}
+
+
+def read_answers(output):
+    def spelled(term):
+        text = term["value"].replace(EX, ":").replace("http://www.w3.org/2002/07/owl#", "owl:")
+        return text if term["type"] == "uri" else f'"{text}"'
+
+    return {
+        (time_of(table) - START).total_seconds(): Counter(
+            frozenset((f"?{name}", spelled(term)) for name, term in row.items()) for row in table["results"]["bindings"]
+        )
+        for table in json_lines(output)
+    }
 
 
 class Job(random.Random):

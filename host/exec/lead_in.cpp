@@ -1,0 +1,56 @@
+#include "host/exec/lead_in.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace millrace {
+namespace {
+
+TermsView computed_terms(const Solutions& solutions, TermId first) {
+  return {.blocks = solutions.computed_blocks.data(),
+          .entries = solutions.computed_entries.data(),
+          .count = static_cast<std::uint32_t>(solutions.computed_entries.size()),
+          .first = first};
+}
+
+// All but the column of places in the order of ORDER BY.
+std::span<TermId> term_cells(Rows& rows, const BoundQuery& query) {
+  return {rows.column(0), rows.column(static_cast<std::uint32_t>(query.outputs().size()))};
+}
+
+}  // namespace
+
+Rows one_after_the_other(const Rows& before, const Rows& now) {
+  Rows both;
+  both.reset(before.size + now.size, now.width);
+  std::fill_n(std::fill_n(both.first(), before.size, 0), now.size, 1);
+  std::fill_n(std::fill_n(both.last(), before.size, 1), now.size, 2);
+  for (std::uint32_t column = 0; column < now.width; ++column)
+    std::copy_n(now.column(column), now.size, std::copy_n(before.column(column), before.size, both.column(column)));
+  return both;
+}
+
+void adopt_computed_terms(Solutions& solutions, Dictionary& batch_terms) {
+  batch_terms.append(computed_terms(solutions, batch_terms.view().end()));
+  solutions.computed_entries.clear();
+}
+
+void SavedSolutions::save(const BoundQuery& query, const Batch& batch, const Solutions& solutions) {
+  const BatchTerms terms{query.terms().view(), batch.terms, computed_terms(solutions, batch.terms.end())};
+  terms_.reset();
+  rows_ = solutions.rows;
+  for (TermId& term : term_cells(rows_, query)) term = term == unbound ? unbound : terms_.intern(terms[term]);
+}
+
+Rows SavedSolutions::restore(const BoundQuery& query, Dictionary& batch_terms) const {
+  Rows rows = rows_;
+  for (TermId& term : term_cells(rows, query)) {
+    if (term == unbound) continue;
+    const Spelling spelling = terms_.view()[term];
+    term = query.terms().view().find(spelling);
+    if (term == unbound) term = batch_terms.intern(spelling);
+  }
+  return rows;
+}
+
+}  // namespace millrace

@@ -1,0 +1,68 @@
+// One query's KB under updates: the changes that are still to come, and the triples as of its last evaluation.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "host/plan/bound_query.hpp"
+#include "io/read/chunk.hpp"
+#include "kb/editable_graphs.hpp"
+
+namespace millrace {
+
+// For one thread at a time, except that add() and know_before() may go on during renew().
+class ChangingKb {
+ public:
+  // Makes a version of the KB from the graphs. It returns which triples of the default graph that version depends on.
+  using MakeVersion = std::function<std::unique_ptr<TripleFilter>(EditableGraphs&)>;
+
+  ChangingKb(const BoundQuery& query, EditableGraphs graphs, MakeVersion make_version, std::uint64_t most_bytes);
+
+  // A section from patch_source.hpp. Returns whether it is late: an evaluation that it concerns has been made.
+  bool add(const ChunkPtr& chunk, const Section& section);
+
+  [[nodiscard]] bool has_graph(std::string_view name) const { return !graph_names_ || graph_names_->contains(name); }
+
+  // Evaluations before this time need not wait for more changes.
+  void know_before(Timestamp time) { known_before_ = time; }
+  [[nodiscard]] bool is_known_at(Timestamp time) const { return time < known_before_; }
+
+  // Applies the changes up to and at `time`, and tells whether the query needs a new version.
+  bool advance_to(Timestamp time);
+
+  // The evaluations from there until just before this time see the same KB.
+  [[nodiscard]] Timestamp steady_until() const;
+
+  void note_evaluation(Timestamp time) { last_evaluation_ = time; }
+
+  // Nothing may be using the last version.
+  void renew();
+
+ private:
+  struct Change {
+    ChunkPtr chunk;
+    const Section* section;
+  };
+
+  [[nodiscard]] bool concerns_query(const Chunk& chunk, const Section& section) const;
+  void apply(const Chunk& chunk, const Section& section);
+
+  std::string query_name_;
+  TripleFilter default_filter_;  // These two are what the query may ever read.
+  TripleFilter named_filter_;
+  std::optional<std::set<std::string, std::less<>>> graph_names_;  // Nothing for all.
+  std::multimap<Timestamp, Change> pending_;
+  Timestamp known_before_ = Timestamp::min();
+  std::optional<Timestamp> last_evaluation_;
+
+  EditableGraphs graphs_;
+  MakeVersion make_version_;
+  std::uint64_t most_bytes_;
+  std::unique_ptr<TripleFilter> in_use_;
+  bool is_stale_ = true;
+};
+
+}  // namespace millrace
