@@ -6,6 +6,7 @@ the text takes, and its time for a window is within 10% of that with only the re
 
 import argparse
 import filecmp
+import os
 import statistics
 import subprocess
 import sys
@@ -61,6 +62,7 @@ def main() -> None:
         text, snapshot = bench.workload("tweets", 1, args.unrelated).kb, bench.work / "all.kb"
         built = measure(bench, [bench.millrace, "kb", "build", text, "-o", snapshot], bench.work / "output")
         checked = measure(bench, [bench.millrace, "kb", "check", snapshot], bench.work / "output")
+        os.sync()  # Or the first rounds would share the machine with the writing of these files.
         files = {TEXT: text, SNAPSHOT: snapshot, RELEVANT: relevant.kb}
         sizes = {name: path.stat().st_size for name, path in files.items()}
         runs = {name: partial(run, bench, name, Workload(path, relevant.stream)) for name, path in files.items()}

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 namespace millrace::snapshot {
 namespace {
@@ -57,7 +56,7 @@ class Decoder {
   template <class Number>
   Number number() {
     Number value{};
-    std::memcpy(&value, raw(sizeof value).data(), sizeof value);
+    std::ranges::copy(raw(sizeof value), reinterpret_cast<char*>(&value));
     return value;
   }
 
