@@ -10,7 +10,7 @@
 namespace millrace {
 namespace {
 
-constexpr std::uint64_t full_block_bytes = std::uint64_t{512} << 10U;  // It fits a core's cache.
+constexpr std::uint64_t full_block_bytes = std::uint64_t{128} << 10U;  // As for text: a chunk fits a core's cache.
 constexpr std::uint32_t full_block_terms = 0xFFFF - 3;                 // One more statement's still get 16 bits.
 
 constexpr std::uint64_t enough_open_bytes = std::uint64_t{256} << 20U;
