@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/reason/kb_closure.hpp"
+#include "host/reason/question.hpp"
 
 namespace millrace {
 namespace {
@@ -36,10 +37,14 @@ class PremiseFinder {
     for (const BoundQuery::Demand& demand : query.demands()) {
       if (demand.of_kb || demand.of_window) wanted_.add(demand.predicate, demand.object);
     }
+    for (const std::string& text : reasoning.why) {
+      const Question question(text, query.query(), reasoning.rules, terms_);
+      wanted_.add(question.constants()[1], question.constants()[2]);
+    }
   }
 
   Goals find(const FetchTriples& fetch) && {
-    if (reasoning_.stream_schema || !reasoning_.why.empty() || wanted_.covers(unbound, unbound)) return everything();
+    if (reasoning_.stream_schema || wanted_.covers(unbound, unbound)) return everything();
     const Goals& schema_kinds = book_.schema_kinds();
     for (std::optional<std::uint32_t> closed_from;;) {
       fetch(premises_);

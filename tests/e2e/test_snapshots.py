@@ -21,6 +21,7 @@ from support.snapshots import STORED
 PREFIXES = f"""PREFIX : <{EX}> PREFIX owl: <http://www.w3.org/2002/07/owl#>
 PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 """
+RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 CASES = [
     case
     for case in (cases.Case(query.parent) for query in sorted((ROOT / "tests" / "cases").rglob("query.rq")))
@@ -188,6 +189,17 @@ def test_a_cut_snapshot_says_what_it_lacks(millrace, write, where, options, miss
         assert failure.err.startswith("a.kb: error: the snapshot was cut down for other queries")
         assert missing in failure.err
     assert missing in millrace.query(other, "--kb", build(millrace, cut, out="copy.kb"), *options, status=1).err
+
+
+def test_why_reads_what_it_is_asked_about(millrace):
+    """The query reads no :Person."""
+    job = (STORED / "animals.rq", "--entail", "rdfs", "--why")
+    derivation = millrace.query(*job, ":rex a :Animal", "--kb", STORED / "animals.kb").err
+    assert ":Dog rdfs:subClassOf :Animal  [stated in the KB]" in derivation
+    assert "a :Person  [stated in the KB]" in millrace.query(*job, "?x a :Person", "--kb", STORED / "whole.kb").err
+    assert f"needs the triples ?s <{RDF_TYPE}> <{EX}Person>" in (
+        millrace.query(*job, "?x a :Person", "--kb", STORED / "animals.kb", status=1).err
+    )
 
 
 def test_schema_from_another_file_can_ask_for_more_than_was_kept(millrace, write):
