@@ -102,7 +102,8 @@ def main() -> None:
         for target in targets:
             target.judge()
     print(check_table(checks), target_table(targets), sep="\n\n")
-    sys.exit(0 if all(each.passed is not False for each in [*checks, *targets]) else 1)
+    passed = all(check.passed for check in checks) and all(target.passed is not False for target in targets)
+    sys.exit(0 if passed else 1)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ void copy_triples(const std::vector<Triple>& triples, Rows& rows, std::size_t fi
 
 void KnowledgeBase::add(const TermsView& terms, std::span<const Part> parts) {
   ids_.assign(terms.end(), unbound);
+  dictionary_.expect(terms);
   for (const Part& part : parts) {
     loaded_count_ += part.triples.size();
     if (loaded_count_ > most_triples) {

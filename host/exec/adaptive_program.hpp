@@ -13,7 +13,8 @@ class AdaptiveProgram {
 
   const Program& for_batch(const Batch& batch);
 
-  // That of the last program.
+  // These two are the last that it gave.
+  [[nodiscard]] const Program& program() const { return program_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
  private:

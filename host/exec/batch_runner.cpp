@@ -21,7 +21,9 @@ void BatchRunner::run(const WindowBatch& windows, const Emit& emit) {
     const bool has_lead_in = first > 0 && takes_difference(execution_.query.query());
     const std::uint32_t begin = has_lead_in ? first - 1 : first;
     try {
-      report(solve(windows, begin, first + size), std::span(windows.evaluations).subspan(begin), has_lead_in, emit);
+      const Batch batch = solve(windows, begin, first + size);
+      report(batch, std::span(windows.evaluations).subspan(begin), has_lead_in, emit);
+      observe(batch);
       first += size;
     } catch (const OutOfMemory& failure) {
       if (size == 1) throw too_large(windows.evaluations[first], failure);
@@ -38,6 +40,7 @@ void BatchRunner::save_lead_in(const WindowBatch& windows, SavedSolutions& lead_
 
 void BatchRunner::run_after(const SavedSolutions& lead_in, const WindowBatch& windows, const Emit& emit) {
   Batch batch = solve_one(windows, 1);
+  observe(batch);
   adopt_computed_terms(solutions_, encoder_.terms());
   solutions_.rows = one_after_the_other(lead_in.restore(execution_.query, encoder_.terms()), solutions_.rows);
   batch.terms = encoder_.terms().view();
@@ -57,10 +60,14 @@ Batch BatchRunner::solve(const WindowBatch& windows, std::uint32_t begin, std::u
   const Device device = execution_.backends.run(thread_, program, batch, solutions_);
   ++stats_.batches.at(static_cast<std::size_t>(device));
   stats_.rows_processed += solutions_.rows_processed;
+  return batch;
+}
+
+// After its results, the first of which makes most of this needless.
+void BatchRunner::observe(const Batch& batch) {
   execution_.observations.see(batch);
   if (execution_.is_profiled || !execution_.observations.has_result())
-    execution_.profile.add(program_.plan(), program, batch, solutions_);
-  return batch;
+    execution_.profile.add(program_.plan(), program_.program(), batch, solutions_);
 }
 
 Batch BatchRunner::solve_one(const WindowBatch& windows, std::uint32_t number) {

@@ -53,6 +53,7 @@ class BatchRunner {
  private:
   Batch solve(const WindowBatch& windows, std::uint32_t begin, std::uint32_t end);
   Batch solve_one(const WindowBatch& windows, std::uint32_t number);
+  void observe(const Batch& batch);
   void report(const Batch& batch, std::span<const Evaluation> evaluations, bool has_lead_in, const Emit& emit);
   [[nodiscard]] LimitError too_large(const Evaluation& evaluation, const OutOfMemory& failure) const;
 
