@@ -12,6 +12,13 @@ namespace {
 // Each starts afresh. Equalities that follow from each other more deeply than this are left to be links.
 constexpr unsigned most_merging_passes = 8;
 
+// A rule that joins with the schema looks the same whatever that is, but what it reads and when it runs do not.
+bool does_the_same(const Selection& a, const Selection& b) {
+  const auto timing = [](const Rule& rule) { return std::pair(rule.stratum, rule.is_per_window); };
+  return a.goals.all() == b.goals.all() && a.reads_equalities == b.reads_equalities &&
+         std::ranges::equal(a.rules, b.rules, {}, timing, timing) && describe(a.rules, {}) == describe(b.rules, {});
+}
+
 class KbCloser {
  public:
   KbCloser(const KbTask& task, Rows asserted)
@@ -65,17 +72,15 @@ class KbCloser {
   bool saturate(const Rows& asserted, const Goals& wanted, bool with_users_rules) {
     closed_.schema.add(asserted, schema_kinds_, terms_);
     for (Selection selection = task_.book.select(wanted, closed_.schema, with_users_rules);;) {
-      closed_.rules = std::move(selection.rules);
+      closed_.rules = selection.rules;
       closed_.reads_equalities = selection.reads_equalities;
       closed_.facts = {};
       closed_.facts = rows_of(asserted, selection.goals);
       const std::vector<Contradiction> contradictions = run_pass();
       if (!unmerged_.empty()) return false;
       if (closed_.schema.add(closed_.facts, schema_kinds_, terms_)) {
-        selection = task_.book.select(wanted, closed_.schema, with_users_rules);
-        if (describe(selection.rules, {}) != describe(closed_.rules, {}) ||
-            selection.reads_equalities != closed_.reads_equalities)
-          continue;
+        const Selection before = std::exchange(selection, task_.book.select(wanted, closed_.schema, with_users_rules));
+        if (!does_the_same(before, selection)) continue;
       }
       task_.reports.contradictions(contradictions, {});
       return true;

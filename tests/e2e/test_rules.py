@@ -65,6 +65,14 @@ def test_each_rule_has_the_base_that_it_is_written_under(millrace, run):
     assert windows(outcome.out) == {10: ["http://one/a", "http://two/a"]}
 
 
+@pytest.mark.parametrize("classes", [2, 40])  # With many, one rule joins with the schema.
+def test_derived_schema_calls_for_more_of_the_kb(millrace, run, classes):
+    sub = "<http://www.w3.org/2000/01/rdf-schema#subClassOf>"
+    rules = f"{{ ?c :broader ?d }} => {{ ?c {sub} ?d }} . {{ ?s :value ?v . :rex a :Animal }} => {{ ?s :result ?v }}"
+    kb = "".join(f":C{n} {sub} :Animal . " for n in range(classes)) + ":Dog :broader :C0 . :rex a :Dog ."
+    assert windows(run(millrace, rules, "?s :result ?v", kb, "--entail", "rdfs").out) == {10: [3], 20: [14]}
+
+
 def test_the_schema_cannot_depend_on_a_negation(millrace, run):
     rule = "{ ?c a :Kind MINUS { ?c a :Exempt } } => { ?c <http://www.w3.org/2000/01/rdf-schema#subClassOf> :Taxed }"
     assert "cannot conclude schema" in run(millrace, rule, "?s a :Taxed", "", "--entail", "rdfs", status=1).err
