@@ -92,6 +92,13 @@ struct Solutions {
   std::vector<TermEntry> computed_entries;  // Their ids follow those of the batch's terms.
   std::uint64_t rows_processed = 0;
   std::vector<StepWork> steps;
+
+  [[nodiscard]] TermsView computed_terms(TermId first) const {
+    return {.blocks = computed_blocks.data(),
+            .entries = computed_entries.data(),
+            .count = static_cast<std::uint32_t>(computed_entries.size()),
+            .first = first};
+  }
 };
 
 struct TooManyRounds : std::exception {};  // See Recursion.

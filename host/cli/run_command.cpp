@@ -58,6 +58,7 @@ class RunCommand final : public Command {
     check();
     for (const auto& [iri, source] : streams_) options_.streams.push_back(stream_for(iri, source));
     for (const auto& [iri, sink] : outputs_) options_.outputs.push_back(output_for(iri, sink));
+    options_.kb_updates = stream_for("", kb_updates_);
     options_.default_output = output_for("", "-");
     run_queries(options_, log, stop_on_signals());
   }
@@ -72,7 +73,7 @@ class RunCommand final : public Command {
                              add_to(outputs_));
     stream.is_repeatable = out.is_repeatable = true;
     ends.text("--kb-updates", "SOURCE",
-              "Change the KB while running, by RDF Patch with times; a source as for --stream", options_.kb_updates);
+              "Change the KB while running, by RDF Patch with times; a source as for --stream", kb_updates_);
     ends.choice<ResultFormat>(
         "--format", "Default: by extension; else trig or table on a terminal, nquads or jsonl off it", output_.format,
         {{"nquads", ResultFormat::nquads},
@@ -124,9 +125,8 @@ class RunCommand final : public Command {
       throw UsageError("--sort needs a stream that ends: a file or a pipe", "--lateness orders a live stream");
     if (stream_.sort && options_.arrival_time)
       throw UsageError("--sort orders events by their timestamps, which --arrival-time ignores");
-    if (options_.ignores_silent_updates && options_.kb_updates.empty())
-      throw UsageError("--no-kb-wait needs --kb-updates");
-    if (!options_.query.why.empty() && !options_.kb_updates.empty())
+    if (options_.ignores_silent_updates && kb_updates_.empty()) throw UsageError("--no-kb-wait needs --kb-updates");
+    if (!options_.query.why.empty() && !kb_updates_.empty())
       throw UsageError("--why cannot follow --kb-updates", "give --kb the KB as it was at the time in question");
     if (stream_.producers > 0 && endpoints == 0) throw UsageError("--producers needs an endpoint for --stream");
     if (output_.wait_for > 0 && count_endpoints(outputs_) == 0)
@@ -160,6 +160,7 @@ class RunCommand final : public Command {
   RunOptions options_;
   NamedPlaces streams_;
   NamedPlaces outputs_;
+  std::string kb_updates_;
   StreamOptions stream_;  // What holds for every stream.
   OutputOptions output_;
   bool max_ahead_given_ = false;

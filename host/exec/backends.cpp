@@ -81,11 +81,17 @@ void Backends::run_on(Side& side, unsigned thread, const Program& program, const
   } catch (const OutOfMemory&) {
     if (batch.evaluations > 1) throw;
   }
-  const std::unique_lock alone(side.sharing);
-  for (const std::unique_ptr<Engine>& other : side.engines) {
-    if (other) other->trim();
-  }
+  const std::unique_lock alone = trim(side);
   engine->run(program, batch, solutions);
+}
+
+// No engine runs while the lock is held.
+std::unique_lock<std::shared_mutex> Backends::trim(Side& side) {
+  std::unique_lock alone(side.sharing);
+  for (const std::unique_ptr<Engine>& engine : side.engines) {
+    if (engine) engine->trim();
+  }
+  return alone;
 }
 
 std::uint64_t Backends::budget_bytes() const {

@@ -39,6 +39,9 @@ class Backends {
     return (choice_ == BackendChoice::gpu ? gpu_ : cpu_).backend->make_engine();
   }
 
+  // The threads' engines give back the memory that they keep there.
+  void trim_for_slides() { trim(choice_ == BackendChoice::gpu ? gpu_ : cpu_); }
+
   void tell(const std::string& news) const { tell_(news); }
 
   [[nodiscard]] std::uint64_t budget_bytes() const;
@@ -51,6 +54,7 @@ class Backends {
     std::shared_mutex sharing;                     // Held alone by a batch that needs all the memory.
   };
 
+  static std::unique_lock<std::shared_mutex> trim(Side& side);
   static void run_on(Side& side, unsigned thread, const Program& program, const Batch& batch, Solutions& solutions);
   bool has_gpu();
   void leave_gpu(std::uint64_t needed_bytes);

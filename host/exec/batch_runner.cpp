@@ -41,8 +41,10 @@ void BatchRunner::save_lead_in(const WindowBatch& windows, SavedSolutions& lead_
 void BatchRunner::run_after(const SavedSolutions& lead_in, const WindowBatch& windows, const Emit& emit) {
   Batch batch = solve_one(windows, 1);
   observe(batch);
-  adopt_computed_terms(solutions_, encoder_.terms());
-  solutions_.rows = one_after_the_other(lead_in.restore(execution_.query, encoder_.terms()), solutions_.rows);
+  SavedSolutions now;  // So that a computed term gets one id for both evaluations.
+  now.save(execution_.query, batch, solutions_);
+  const Rows before = lead_in.restore(execution_.query, encoder_.terms());
+  solutions_ = {one_after_the_other(before, now.restore(execution_.query, encoder_.terms()))};
   batch.terms = encoder_.terms().view();
   batch.evaluations = 2;
   report(batch, windows.evaluations, true, emit);

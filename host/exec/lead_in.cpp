@@ -6,13 +6,6 @@
 namespace millrace {
 namespace {
 
-TermsView computed_terms(const Solutions& solutions, TermId first) {
-  return {.blocks = solutions.computed_blocks.data(),
-          .entries = solutions.computed_entries.data(),
-          .count = static_cast<std::uint32_t>(solutions.computed_entries.size()),
-          .first = first};
-}
-
 // All but the column of places in the order of ORDER BY.
 std::span<TermId> term_cells(Rows& rows, const BoundQuery& query) {
   return {rows.column(0), rows.column(static_cast<std::uint32_t>(query.outputs().size()))};
@@ -30,13 +23,8 @@ Rows one_after_the_other(const Rows& before, const Rows& now) {
   return both;
 }
 
-void adopt_computed_terms(Solutions& solutions, Dictionary& batch_terms) {
-  batch_terms.append(computed_terms(solutions, batch_terms.view().end()));
-  solutions.computed_entries.clear();
-}
-
 void SavedSolutions::save(const BoundQuery& query, const Batch& batch, const Solutions& solutions) {
-  const BatchTerms terms{query.terms().view(), batch.terms, computed_terms(solutions, batch.terms.end())};
+  const BatchTerms terms{query.terms().view(), batch.terms, solutions.computed_terms(batch.terms.end())};
   terms_.reset();
   rows_ = solutions.rows;
   for (TermId& term : term_cells(rows_, query)) term = term == unbound ? unbound : terms_.intern(terms[term]);

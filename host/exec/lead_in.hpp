@@ -10,9 +10,6 @@ namespace millrace {
 // `before` for [0, 1) and `now` for [1, 2).
 Rows one_after_the_other(const Rows& before, const Rows& now);
 
-// Gives the terms that a batch has computed the same ids among `batch_terms`.
-void adopt_computed_terms(Solutions& solutions, Dictionary& batch_terms);
-
 // Solutions with a dictionary of their own, which outlast a version of the KB.
 class SavedSolutions {
  public:

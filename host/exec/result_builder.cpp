@@ -80,10 +80,7 @@ void ResultBuilder::build(const Batch& batch, const Solutions& solutions, std::s
     return;
   }
   terms_.stream = batch.terms;
-  terms_.computed = {.blocks = solutions.computed_blocks.data(),
-                     .entries = solutions.computed_entries.data(),
-                     .count = static_cast<std::uint32_t>(solutions.computed_entries.size()),
-                     .first = batch.terms.end()};
+  terms_.computed = solutions.computed_terms(batch.terms.end());
   selector_.start_batch(solutions.rows, terms_, evaluations);
   for (std::uint32_t number = 0; number < batch.evaluations; ++number) {
     const RowSelector::RowList selected = selector_.select(number);

@@ -9,7 +9,20 @@ namespace {
 
 constexpr std::uint64_t least_slack = 16;
 constexpr std::uint64_t most_slack = 4096;
+constexpr std::uint64_t usual_term_bytes = 64;
 constexpr std::uint64_t work_of_any_slide = 256;  // In rows: about what an empty one costs.
+
+// They keep their ids, as a slide lists no term twice.
+void adopt_computed_terms(Solutions& solutions, Dictionary& terms) {
+  terms.append(solutions.computed_terms(terms.view().end()));
+  solutions.computed_entries.clear();
+}
+
+// A difference must be taken under one set of an endpoint's answers, and slides would ask for each evaluation apart.
+bool can_slide(const Execution& execution) {
+  if (takes_difference(execution.query.query()) && !execution.query.remote_blocks().empty()) return false;
+  return execution.reasoner == nullptr || execution.reasoner->can_follow_arrivals();
+}
 
 }  // namespace
 
@@ -19,8 +32,7 @@ SlideRunner::SlideRunner(const Execution& execution, const TimeOptions& options,
       clock_(execution.query, options),
       encoder_(execution.query),
       results_(execution.query, {execution.memory_bytes, execution.report_empty}) {
-  if (!clock_.can_keep_a_window() || (execution.reasoner != nullptr && !execution.reasoner->can_follow_arrivals()))
-    choice_ = Incremental::never;
+  if (!clock_.can_keep_a_window() || !can_slide(execution)) choice_ = Incremental::never;
 }
 
 SlideLimits SlideRunner::limits() const { return {choice_, most_evaluations_, most_events_}; }
@@ -37,19 +49,42 @@ void SlideRunner::run(const WindowBatch& windows, BatchRunner& afresh, Stats& st
     emit(result);
   };
   for (std::uint32_t number = windows.has_lead_in ? 1 : 0; number < windows.evaluations.size(); ++number) {
-    try {
-      if (!has_given_up_) evaluate(windows, number, stats, count_and_emit);
-    } catch (const OutOfMemory&) {
-      give_up(windows, number);
-    } catch (...) {
-      program_ = nullptr;
-      throw;
+    if (!has_given_up_ && !attempt(windows, number, stats, count_and_emit)) {
+      make_room();
+      if (!attempt(windows, number, stats, count_and_emit)) give_up(windows, number);
     }
     const bool has_lead_in = number > 0 && clock_.slide().wants_changes;
     if (has_given_up_) afresh.run(events_.afresh(windows, number - (has_lead_in ? 1 : 0), number), emit);
   }
   ++stats.batches.at(static_cast<std::size_t>(execution_.backends.device_for_slides()));
   events_.release();
+}
+
+// Returns whether it had the memory. After any failure the next slide is a restart.
+bool SlideRunner::attempt(const WindowBatch& windows, std::uint32_t number, Stats& stats, const Emit& emit) {
+  try {
+    evaluate(windows, number, stats, emit);
+    return true;
+  } catch (const OutOfMemory&) {
+    program_ = nullptr;
+    return false;
+  } catch (...) {
+    program_ = nullptr;
+    throw;
+  }
+}
+
+void SlideRunner::drop_kept() {
+  engine_.reset();
+  rule_engines_.clear();
+  encoder_.restart();
+}
+
+// Expired rows may be what is in the way, or what the threads' engines keep for their next batch.
+void SlideRunner::make_room() {
+  drop_kept();
+  execution_.backends.trim_for_slides();
+  if (execution_.reasoner != nullptr) execution_.reasoner->trim_for_slides();
 }
 
 void SlideRunner::evaluate(const WindowBatch& windows, std::uint32_t number, Stats& stats, const Emit& emit) {
@@ -70,9 +105,15 @@ void SlideRunner::evaluate(const WindowBatch& windows, std::uint32_t number, Sta
   report(batch, evaluation, emit);
 }
 
+// In terms of a usual size.
+std::uint64_t SlideRunner::room_of_terms() const {
+  const TermsView& terms = encoder_.terms().view();
+  return std::max<std::uint64_t>(terms.count, terms.block_count * sizeof(TermBlock) / usual_term_bytes);
+}
+
 bool SlideRunner::needs_restart() const {
   const auto has_outgrown = [&](std::uint64_t now, std::uint64_t then) { return now > (then * kept_growth) + slack_; };
-  return has_outgrown(triples_, start_.triples) || has_outgrown(encoder_.terms().view().count, start_.terms) ||
+  return has_outgrown(triples_, start_.triples) || has_outgrown(room_of_terms(), start_.terms) ||
          has_outgrown(clock_.entered(), std::min(start_.events, clock_.live() * 2)) || clock_.is_far_gone() ||
          encoder_.has_numbered_many_events();
 }
@@ -112,6 +153,7 @@ Batch SlideRunner::slide(const WindowBatch& windows, std::uint32_t number, Stats
   const Program& program = program_ != nullptr ? *program_ : planner_->for_batch(batch);
   engine_->run(program, batch, solutions_);
   adopt_computed_terms(solutions_, encoder_.terms());
+  if (const std::uint64_t bytes = encoder_.terms().bytes(); bytes > execution_.memory_bytes) throw OutOfMemory(bytes);
   batch.terms = encoder_.terms().view();
   rows += solutions_.rows_processed;
   stats.rows_processed += rows;
@@ -138,7 +180,7 @@ Solve SlideRunner::solver_for(std::size_t source, TermId window) {
 void SlideRunner::learn(std::uint64_t triples, std::uint64_t rows) {
   const std::uint64_t work = triples + rows + work_of_any_slide;
   if (program_ == nullptr) {
-    start_ = {triples_, clock_.entered(), encoder_.terms().view().count, work};
+    start_ = {triples_, clock_.entered(), room_of_terms(), work};
     return;
   }
   work_ += (static_cast<double>(work) - work_) / (work_ == 0 ? 1 : 8);
@@ -163,8 +205,7 @@ void SlideRunner::report(Batch batch, const Evaluation& evaluation, const Emit& 
 
 void SlideRunner::give_up(const WindowBatch& windows, std::uint32_t number) {
   has_given_up_ = true;
-  engine_.reset();
-  rule_engines_.clear();
+  make_room();
   std::uint64_t events = 0;
   for (std::size_t window = 0; window < execution_.query.query().windows.size(); ++window)
     events += events_.size(number, window);
@@ -176,10 +217,8 @@ void SlideRunner::give_up(const WindowBatch& windows, std::uint32_t number) {
 }
 
 void SlideRunner::stop() {
-  engine_.reset();
-  rule_engines_.clear();
+  drop_kept();
   events_ = {};
-  encoder_.restart();
 }
 
 }  // namespace millrace

@@ -42,6 +42,10 @@ class SlideRunner {
     std::uint64_t work = 0;
   };
 
+  bool attempt(const WindowBatch& windows, std::uint32_t number, Stats& stats, const Emit& emit);
+  void drop_kept();
+  void make_room();
+  [[nodiscard]] std::uint64_t room_of_terms() const;
   void evaluate(const WindowBatch& windows, std::uint32_t number, Stats& stats, const Emit& emit);
   [[nodiscard]] bool needs_restart() const;
   void restart(const WindowBatch& windows, std::uint32_t number);

@@ -140,6 +140,11 @@ void build_snapshot(const BuildOptions& options, Log& log, Stop& stop) {
   inputs.insert(inputs.end(), options.query.rule_files.begin(), options.query.rule_files.end());
   if (std::ranges::count(inputs, "-") > 1) throw UsageError("standard input can be read only once");
   check_files_differ(std::move(inputs), {options.out});
+  if (std::error_code unused; std::filesystem::is_regular_file(options.out, unused) && !is_snapshot(options.out) &&
+                              syntax_for_extension(extension_of(options.out))) {
+    throw UsageError(fmt::format("{} looks like a file of RDF, which the snapshot would replace", options.out),
+                     "give -o another name, such as kb.snapshot");
+  }
   try {
     Builder(options, log, stop).build();
   } catch (const Interrupted&) {

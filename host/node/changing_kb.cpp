@@ -8,6 +8,8 @@
 namespace millrace {
 namespace {
 
+constexpr std::uint64_t share_for_toggled = 64;
+
 std::span<const Triple> triples_of(const Chunk& chunk, const Section& section) {
   return std::span(chunk.triples).subspan(section.triples_begin, section.triples_end - section.triples_begin);
 }
@@ -33,11 +35,10 @@ ChangingKb::ChangingKb(const BoundQuery& query, EditableGraphs graphs, MakeVersi
   }
 }
 
-bool ChangingKb::add(const ChunkPtr& chunk, const Section& section) {
+bool ChangingKb::add(Timestamp time, const ChunkPtr& chunk, const Section& section) {
   if (!concerns_query(*chunk, section)) return false;
-  const Timestamp time = section.stamp.parsed.time;
-  pending_.emplace(time, Change{chunk, &section});
-  return time != Timestamp::min() && time <= last_evaluation_;
+  pending_.push_back({time, chunk, &section});
+  return time <= last_evaluation_;
 }
 
 bool ChangingKb::concerns_query(const Chunk& chunk, const Section& section) const {
@@ -46,17 +47,15 @@ bool ChangingKb::concerns_query(const Chunk& chunk, const Section& section) cons
                              [&](const Triple& triple) { return keeps(default_filter_, chunk.terms(), triple); });
 }
 
-bool ChangingKb::advance_to(Timestamp time) {
-  for (; !pending_.empty() && pending_.begin()->first <= time; pending_.erase(pending_.begin())) {
-    const auto& [chunk, section] = pending_.begin()->second;
-    apply(*chunk, *section);
+void ChangingKb::advance_to(Timestamp time) {
+  for (; !pending_.empty() && pending_.front().time <= time; pending_.pop_front()) {
+    apply(*pending_.front().chunk, *pending_.front().section);
     if (graphs_.bytes() <= most_bytes_) continue;
     throw LimitError(Place{query_name_},
                      fmt::format("after its updates, the query's part of the KB needs more memory than the limit of {}",
                                  describe_bytes(most_bytes_)),
                      "raise the limit with --memory");
   }
-  return is_stale_;
 }
 
 void ChangingKb::apply(const Chunk& chunk, const Section& section) {
@@ -67,17 +66,32 @@ void ChangingKb::apply(const Chunk& chunk, const Section& section) {
     if (!keeps(is_named ? named_filter_ : default_filter_, terms, triple)) continue;
     const bool is_new =
         section.removes ? graphs_.remove(terms, section.name, triple) : graphs_.add(terms, section.name, triple);
-    if (is_new && (is_named || keeps(*in_use_, terms, triple))) is_stale_ = true;
+    if (is_new && (is_named || keeps(*in_use_, terms, triple))) toggle(chunk, section.name, triple);
   }
 }
 
+void ChangingKb::toggle(const Chunk& chunk, TermId graph, const Triple& triple) {
+  if (is_stale_) return;
+  std::string quad = fmt::format("{} {} {} {}", chunk.spelling(triple[0]), chunk.spelling(triple[1]),
+                                 chunk.spelling(triple[2]), chunk.spelling(graph));
+  if (toggled_.erase(quad) > 0) {
+    toggled_bytes_ -= quad.size();
+    return;
+  }
+  toggled_bytes_ += quad.size();
+  toggled_.insert(std::move(quad));
+  is_stale_ = toggled_bytes_ > most_bytes_ / share_for_toggled;
+}
+
 Timestamp ChangingKb::steady_until() const {
-  return pending_.empty() ? known_before_ : std::min(known_before_, pending_.begin()->first);
+  return pending_.empty() ? known_before_ : std::min(known_before_, pending_.front().time);
 }
 
 void ChangingKb::renew() {
   in_use_ = make_version_(graphs_);
   is_stale_ = false;
+  toggled_ = {};
+  toggled_bytes_ = 0;
 }
 
 }  // namespace millrace

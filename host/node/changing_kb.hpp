@@ -1,11 +1,12 @@
 // One query's KB under updates: the changes that are still to come, and the triples as of its last evaluation.
 #pragma once
 
+#include <deque>
 #include <functional>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_set>
 
 #include "host/plan/bound_query.hpp"
 #include "io/read/chunk.hpp"
@@ -21,8 +22,9 @@ class ChangingKb {
 
   ChangingKb(const BoundQuery& query, EditableGraphs graphs, MakeVersion make_version, std::uint64_t most_bytes);
 
-  // A section from patch_source.hpp. Returns whether it is late: an evaluation that it concerns has been made.
-  bool add(const ChunkPtr& chunk, const Section& section);
+  // A section from patch_source.hpp, which takes effect at `time`. That must not fall. Returns whether it is late: an
+  // evaluation that it concerns has been made.
+  bool add(Timestamp time, const ChunkPtr& chunk, const Section& section);
 
   [[nodiscard]] bool has_graph(std::string_view name) const { return !graph_names_ || graph_names_->contains(name); }
 
@@ -30,8 +32,11 @@ class ChangingKb {
   void know_before(Timestamp time) { known_before_ = time; }
   [[nodiscard]] bool is_known_at(Timestamp time) const { return time < known_before_; }
 
-  // Applies the changes up to and at `time`, and tells whether the query needs a new version.
-  bool advance_to(Timestamp time);
+  // Applies the changes up to and at `time`, which is not after the next evaluation.
+  void advance_to(Timestamp time);
+
+  // Whether the query needs a new version for them.
+  [[nodiscard]] bool is_stale() const { return is_stale_ || !toggled_.empty(); }
 
   // The evaluations from there until just before this time see the same KB.
   [[nodiscard]] Timestamp steady_until() const;
@@ -43,18 +48,20 @@ class ChangingKb {
 
  private:
   struct Change {
+    Timestamp time;
     ChunkPtr chunk;
     const Section* section;
   };
 
   [[nodiscard]] bool concerns_query(const Chunk& chunk, const Section& section) const;
   void apply(const Chunk& chunk, const Section& section);
+  void toggle(const Chunk& chunk, TermId graph, const Triple& triple);
 
   std::string query_name_;
   TripleFilter default_filter_;  // These two are what the query may ever read.
   TripleFilter named_filter_;
   std::optional<std::set<std::string, std::less<>>> graph_names_;  // Nothing for all.
-  std::multimap<Timestamp, Change> pending_;
+  std::deque<Change> pending_;
   Timestamp known_before_ = Timestamp::min();
   std::optional<Timestamp> last_evaluation_;
 
@@ -63,6 +70,10 @@ class ChangingKb {
   std::uint64_t most_bytes_;
   std::unique_ptr<TripleFilter> in_use_;
   bool is_stale_ = true;
+
+  // What differs from that version, while that is little. A feed that states everything again often changes nothing.
+  std::unordered_set<std::string> toggled_;
+  std::size_t toggled_bytes_ = 0;
 };
 
 }  // namespace millrace

@@ -40,7 +40,8 @@ void check_holds(const Dataset::File& file, const TripleKinds& kinds, bool with_
   const auto refuse = [&](const std::string& lacking) {
     throw QueryError(Place{file.path},
                      fmt::format("the snapshot was cut down for other queries, and {} needs {}", user, lacking),
-                     "build it again from all of the KB's files, with --for this query and its --entail and --rules");
+                     "build it again from all of the KB's files, with --for this query and its --entail and --rules; "
+                     "for --why, or for --entail with --kb-updates, leave out --for");
   };
   if (with_graphs && file.stored().graphs == snapshot::Graphs::left_out) refuse("its named graphs");
   for (const TripleKind& kind : kinds.all()) {

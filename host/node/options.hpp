@@ -73,7 +73,7 @@ struct RunOptions {
   std::vector<StreamOptions> streams;
   std::vector<OutputOptions> outputs;
   OutputOptions default_output;
-  std::string kb_updates;  // A source of RDF Patch, or empty.
+  StreamOptions kb_updates;  // Of RDF Patch. Its source is empty if there are none.
   bool ignores_silent_updates = false;
   SchedulerOptions windows;
   std::optional<Duration> idle;

@@ -134,9 +134,9 @@ class Run {
           make_message_source(listen_for_producers(endpoint(input.source), options_.resources.limits.message_bytes),
                               {input.syntax, input.producers, input.shared_blank_nodes, inlets_[number].scope().name});
     }
-    if (is_endpoint(options_.kb_updates)) {
+    if (is_endpoint(options_.kb_updates.source)) {
       patches_ = make_patch_source(
-          listen_for_producers(endpoint(options_.kb_updates), options_.resources.limits.message_bytes),
+          listen_for_producers(endpoint(options_.kb_updates.source), options_.resources.limits.message_bytes),
           patch_options());
     }
     for (std::size_t number = 0; number < sinks_.size(); ++number) {
@@ -152,7 +152,8 @@ class Run {
   }
 
   [[nodiscard]] PatchOptions patch_options() const {
-    return {Document{options_.kb_updates}.name(), options_.resources.limits, waits_for_live_updates()};
+    return {Document{options_.kb_updates.source}.name(), options_.resources.limits, waits_for_live_updates(),
+            options_.kb_updates.time_unit, options_.kb_updates.max_ahead};
   }
 
   [[nodiscard]] std::string header_of(std::size_t sink) const { return formats_[sink].formatters[0]->header(); }
@@ -208,8 +209,8 @@ class Run {
       sources_[number] = open_document({input.source, input.syntax, inlets_[number].scope()}, options_.resources.limits,
                                        stop_.descriptor());
     }
-    if (!options_.kb_updates.empty() && !patches_)
-      patches_ = open_patch(options_.kb_updates, patch_options(), stop_.descriptor());
+    if (!options_.kb_updates.source.empty() && !patches_)
+      patches_ = open_patch(options_.kb_updates.source, patch_options(), stop_.descriptor());
     for (std::size_t number = 0; number < sinks_.size(); ++number) {
       if (!sinks_[number]) sinks_[number] = make_file_sink(wiring_.sinks[number].options.sink, header_of(number));
     }
@@ -222,7 +223,7 @@ class Run {
     const bool is_live = !patches_->progress();
     return updates_.emplace(UpdateFeed::Options{.source_name = patch_options().name,
                                                 .is_live = is_live,
-                                                .skips_faults = is_endpoint(options_.kb_updates),
+                                                .skips_faults = is_endpoint(options_.kb_updates.source),
                                                 .is_waited_for = !is_live || waits_for_live_updates(),
                                                 .idle = options_.idle},
                             std::move(readers), ReaderContext{held_updates_, *rejects_, log_, stats_});

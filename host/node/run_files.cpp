@@ -54,7 +54,7 @@ void settle_files(const RunOptions& options, const Wiring& wiring, std::deque<Ru
   std::vector<std::string> sources;
   sources.reserve(wiring.inputs.size() + 1);
   for (const Wiring::Input& input : wiring.inputs) sources.push_back(input.options.source);
-  if (!options.kb_updates.empty()) sources.push_back(options.kb_updates);
+  if (!options.kb_updates.source.empty()) sources.push_back(options.kb_updates.source);
   for (const std::string& source : sources) {
     if (source != "-" && !is_endpoint(source) && access(source.c_str(), R_OK) != 0)
       throw IoError(fmt::format("cannot open {}: {}", source, std::generic_category().message(errno)));

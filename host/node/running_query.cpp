@@ -27,13 +27,13 @@ RunningQuery::RunningQuery(algebra::Query query, const Reasoning& reasoning, con
       prepared_(std::move(query), reasoning),
       dataset_(resolve_dataset(prepared_.query(), options.query, true, log)),
       observations_(prepared_.query()) {
-  if (dataset_.files.empty() && options.kb_updates.empty()) warn_if_kb_is_missed(bound(), log);
+  if (dataset_.files.empty() && options.kb_updates.source.empty()) warn_if_kb_is_missed(bound(), log);
   prepared_.connect(options.query.services, options.resources, log);
 }
 
 void RunningQuery::load_dataset(BackendChoice backend, Stop& stop, Stats& stats) {
   const Resources& resources = options_.resources;
-  if (options_.kb_updates.empty()) {
+  if (options_.kb_updates.source.empty()) {
     prepared_.load_dataset(dataset_, backend, options_.query.optimize, resources, log_, stop);
   } else {
     changes_.emplace(
@@ -85,7 +85,7 @@ void RunningQuery::report(bool has_failed, Stats& stats) const {
   stats.add(own);
   if (options_.profile) log_.show(profile_.describe(bound()));
   if (!has_failed && execution_->explainer() != nullptr) execution_->explainer()->finish();
-  if (!has_failed && !observations_.has_result())
+  if (!has_failed && !observations_.has_result() && !stream_operator_->awaits_updates())
     log_.warn(prepared_.explain_no_results(dataset_, options_.resources.limits, observations_, profile_));
 }
 

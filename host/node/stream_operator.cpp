@@ -63,7 +63,7 @@ bool StreamOperator::is_news(const Standing& standing) const {
 
 // While slides run, another batch would only wait for them, so its thread had better read on for a while.
 bool StreamOperator::waits_for_more(bool now, BatchLimits limits) {
-  const bool is_occupied = is_sliding_ && !turns_.are_all_over();
+  const bool is_occupied = is_sliding_ && turns_.is_one_alone();
   limits.stretch = limits.stretch || is_occupied;
   return (!now || is_occupied) && !scheduler_.has_full_batch(limits);
 }
@@ -76,7 +76,7 @@ bool StreamOperator::take_batch(bool now, Task& task) {
   limits.evaluations = most_evaluations_;
   if (limits.evaluations < pace_.batch.evaluations) limits.stretch_evaluations = false;
   if (changes_ != nullptr) {
-    is_at_update_ = task.renews_kb = changes_->advance_to(scheduler_.next_time());
+    is_at_update_ = task.renews_kb = changes_->is_stale();
     if (is_at_update_ && running_jobs_ > 0) return false;
     limits.before = task.renews_kb ? Timestamp::min() : changes_->steady_until();
   }
@@ -87,8 +87,7 @@ bool StreamOperator::take_batch(bool now, Task& task) {
   task.windows = scheduler_.take(limits);
   if (changes_ != nullptr) changes_->note_evaluation(task.windows.evaluations.back().time);
   const bool has_slides = task.windows.method != WindowBatch::Method::afresh;
-  task.has_turn = (std::exchange(is_sliding_, has_slides) && !task.renews_kb) || has_slides;
-  task.turn = task.has_turn ? turns_.give_out() : turns_.given();
+  task.turn = turns_.give_out(std::exchange(is_sliding_, has_slides) || has_slides);
   if (!scheduler_.has_closed_window()) closed_since_.reset();
   return true;
 }
@@ -96,6 +95,7 @@ bool StreamOperator::take_batch(bool now, Task& task) {
 Job StreamOperator::next_job(bool now, Standing standing) {
   if (is_at_update_ && running_jobs_ > 0) return {};
   is_at_update_ = false;
+  if (changes_ != nullptr) changes_->advance_to(scheduler_.output_watermark().value_or(Timestamp::min()));
   Task task;
   if (scheduler_.has_closed_window() && !awaits_updates() && !take_batch(now, task)) return {};
   if (scheduler_.has_closed_window()) standing = {};
@@ -112,6 +112,8 @@ Job StreamOperator::next_job(bool now, Standing standing) {
 
 void StreamOperator::run(Worker& worker, const Task& task) {
   try {
+    std::optional<Turns::Holder> turn;
+    if (!task.windows.evaluations.empty()) turn.emplace(turns_, task.turn);
     worker.runner->explain(task.number, task.windows);
     evaluate(worker, task);
   } catch (...) {
@@ -160,23 +162,16 @@ void StreamOperator::evaluate(Worker& worker, const Task& task) {
   if (results_may_wait() && !evaluations.empty()) fit_batches(evaluations.size(), bytes);
 }
 
-// A batch that is evaluated afresh waits until the slides before it have given back their memory.
+// Slides and the batches that are evaluated afresh never run together, as each may need all of the memory.
 void StreamOperator::run_batch(Worker& worker, const Task& task, const SlideRunner::Emit& emit) {
   if (task.renews_kb) {
     run_after_update(worker, task.windows, emit);
-    return;
-  }
-  if (task.windows.method != WindowBatch::Method::afresh) {
-    const Turns::Holder turn(turns_, task.turn);
+  } else if (task.windows.method != WindowBatch::Method::afresh) {
     slides_->run(task.windows, *worker.runner, worker.stats, emit);
-    return;
+  } else {
+    if (task.turn.is_alone) slides_->stop();
+    worker.runner->run(task.windows, emit);
   }
-  if (task.has_turn) {
-    const Turns::Holder turn(turns_, task.turn);
-    slides_->stop();
-  }
-  turns_.wait_for(task.turn);
-  worker.runner->run(task.windows, emit);
 }
 
 // The lead-in must give what it gave before, so it runs on the KB as it was.

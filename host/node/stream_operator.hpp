@@ -77,8 +77,7 @@ class StreamOperator {
     WindowBatch windows;
     Standing standing;
     Clock::time_point closed;
-    std::uint64_t turn = 0;  // With the slide runner. A task that has none runs after those before this.
-    bool has_turn = false;   // It has slides, or is the first that has none.
+    Turns::Ticket turn;      // Alone if it has slides, or is the first that has none.
     bool renews_kb = false;  // It runs alone, and has one evaluation beside its lead-in.
   };
 

@@ -37,19 +37,21 @@ void UpdateFeed::pass_on(const ChunkPtr& chunk, const Section& section) {
       chunk->messages.empty() ? options_.source_name : name_of_message(options_.source_name, chunk->messages[0].number),
       section.line};
   context_.stats.kb_changes += section.triples_end - section.triples_begin;
+  const bool has_fallen = time < reached_ && section.triples_end > section.triples_begin;
+  reached_ = std::max(reached_, time);
   bool is_late = false;
-  for (ChangingKb* reader : readers_) is_late = reader->add(chunk, section) || is_late;
-  if (is_late && ++context_.stats.late_kb_updates == 1) {
-    context_.log.warn(Error(place, fmt::format("this update is late: a query has passed {}", format_timestamp(time)),
-                            "it takes effect at the next evaluation; further late ones are only counted"));
+  for (ChangingKb* reader : readers_) is_late = reader->add(reached_, chunk, section) || is_late;
+  if (time != Timestamp::min() && (is_late || has_fallen) && ++context_.stats.late_kb_updates == 1) {
+    const std::string cause = has_fallen ? "an earlier one was for" : "a query has passed";
+    context_.log.warn(Error(place, fmt::format("this update is late: {} {}", cause, format_timestamp(reached_)),
+                            "it takes effect as soon as it can; further late ones are only counted"));
   }
   const auto reads_it = [&](const ChangingKb* reader) { return reader->has_graph(chunk->spelling(section.name)); };
   if (section.name != unbound && !readers_.empty() && std::ranges::none_of(readers_, reads_it) &&
       !std::exchange(has_told_of_graphs_, true)) {
     context_.log.warn(Error(place, fmt::format("no query reads {} as a named graph", chunk->spelling(section.name)),
-                            "a change without a graph's name goes to the default graph"));
+                            "leave out the name to change the default graph, which FROM makes up too"));
   }
-  reached_ = std::max(reached_, time);
   if (options_.is_waited_for) know_before(reached_);
 }
 

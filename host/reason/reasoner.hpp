@@ -41,6 +41,9 @@ class Reasoner {
   // Where the windows' rules run, and a thread's own engines there.
   Backends& backends() { return *backends_; }
   SolverFor solver_of(unsigned thread);
+  void trim_for_slides() {
+    if (backends_) backends_->trim_for_slides();
+  }
 
   // Whether close_windows() may be given only what has arrived, with engines that keep the rest. It then leaves only
   // what is new in the sources, and their intervals are expiries.

@@ -10,8 +10,10 @@ namespace millrace {
 
 using Kind = PatchRow::Kind;
 
-PatchParser::PatchParser(ByteSource& source, std::string source_name, const Limits& limits)
-    : cursor_(source, std::move(source_name), limits.message_bytes), lexer_(cursor_, Lexer::Language::turtle, limits) {}
+PatchParser::PatchParser(ByteSource& source, std::string source_name, const Limits& limits, Duration time_unit)
+    : cursor_(source, std::move(source_name), limits.message_bytes),
+      lexer_(cursor_, Lexer::Language::turtle, limits),
+      time_unit_(time_unit) {}
 
 PatchRow PatchParser::next(bool may_wait) {
   cursor_.allow_waiting(may_wait);
@@ -55,16 +57,17 @@ Kind PatchParser::read_row(PatchRow& row) {
 
 Kind PatchParser::read_header(PatchRow& row) {
   if (token().kind != TokenKind::word && token().kind != TokenKind::string) lexer_.fail_expecting("a header's name");
-  const bool is_time = token().text == "time";
+  const bool is_time = equal_ignoring_ascii_case(token().text, "time");
   lexer_.advance();
   const Place place = is_time ? lexer_.place() : Place();
   const std::string value = any_term("a header's value");
   if (!is_time) return Kind::other;
-  const ParsedTimestamp parsed = parse_timestamp(split_spelling(value).lexical, std::chrono::milliseconds(1));
+  const ParsedTimestamp parsed = parse_timestamp(split_spelling(value).lexical, time_unit_);
   if (parsed.outcome == ParsedTimestamp::Outcome::out_of_range)
     throw SyntaxError(place, fmt::format("this time is outside the years {}", timestamp_years));
   if (parsed.outcome != ParsedTimestamp::Outcome::ok)
-    throw SyntaxError(place, "this is not a time", "write \"2024-05-01T12:00:00Z\", or milliseconds since 1970");
+    throw SyntaxError(place, "this is not a time",
+                      "write \"2024-05-01T12:00:00Z\", or a number of --time-unit since 1970");
   row.time = parsed.time;
   return Kind::time;
 }
@@ -80,6 +83,9 @@ void PatchParser::read_change(PatchRow& row) {
   lexer_.reread_dot_as_number();
   row.terms[2] = any_term("an object");
   if (!token().is(".")) row.terms[3] = node("\".\" or the name of a graph");
+  // Jena's names for the default graph.
+  if (row.terms[3] == "<urn:x-arq:DefaultGraph>" || row.terms[3] == "<urn:x-arq:DefaultGraphNode>")
+    row.terms[3].clear();
 }
 
 // Writers spell the prefix as a string, a word or a prefixed name, and its IRI as a string too.

@@ -22,7 +22,7 @@ struct PatchRow {
 class PatchParser {
  public:
   // Borrows `source`.
-  PatchParser(ByteSource& source, std::string source_name, const Limits& limits);
+  PatchParser(ByteSource& source, std::string source_name, const Limits& limits, Duration time_unit);
 
   // Without `may_wait`, a row that the source cannot finish yet is left for the next call.
   PatchRow next(bool may_wait);
@@ -43,6 +43,7 @@ class PatchParser {
   TextCursor cursor_;
   Lexer lexer_;
   Namespaces namespaces_{""};
+  Duration time_unit_;
   TextPosition start_;
 };
 

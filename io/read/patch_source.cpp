@@ -18,7 +18,7 @@ constexpr std::size_t chunk_rows = 4096;
 class PatchReader {
  public:
   PatchReader(ByteSource& bytes, const PatchOptions& options)
-      : parser_(bytes, options.name, options.limits), options_(options) {}
+      : parser_(bytes, options.name, options.limits, options.time_unit), options_(options) {}
 
   // Reads one row, and says what it was.
   Kind step(bool may_wait) {
@@ -56,6 +56,11 @@ class PatchReader {
     if (options_.needs_times && row.time < time_) {
       throw SyntaxError(parser_.place(), fmt::format("this time is before the last one, {}", format_timestamp(time_)),
                         "put the changes in order of time");
+    }
+    if (options_.max_ahead &&
+        row.time > std::chrono::system_clock::now() + std::min(*options_.max_ahead, longest_duration)) {
+      throw SyntaxError(parser_.place(), "this time is too far ahead of this machine's clock",
+                        "if it is right, raise --max-ahead");
     }
     time_ = row.time;
     rows_.push_back(std::move(row));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "io/read/chunk_source.hpp"
@@ -16,6 +17,8 @@ struct PatchOptions {
   std::string name;
   Limits limits;            // Limits::message_bytes also bounds a transaction.
   bool needs_times = true;  // A change without a time is a fault, and so is a time that falls.
+  Duration time_unit = std::chrono::milliseconds(1);
+  std::optional<Duration> max_ahead;  // Of the clock.
 };
 
 // A fault is the last section. A regular file always needs times.

@@ -3,7 +3,9 @@
 import gzip
 import json
 import os
+import random
 import signal
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -71,9 +73,42 @@ def test_differences_are_taken_from_what_was_given_before(either, run, operator,
     assert windows(run(TURNS_GREEN, text, [5], ("--incremental", incremental), either).out) == expected
 
 
+@pytest.mark.parametrize("operator", ["ISTREAM", "DSTREAM"])
+@pytest.mark.parametrize("incremental", ["always", "never"])
+def test_differences_of_counts_across_many_updates(either, write, operator, incremental):
+    """Groups often have the same count, so an evaluation computes one term several times."""
+    rng = random.Random(1)
+    seconds = range(1, 30 if either.backend == "cpu" else 9)
+    keys = {second: rng.sample(range(6), 3) for second in seconds}
+    members, patch, expected, before = set(), "", {}, set()
+    for second in range(1, seconds.stop + 3):
+        pair = rng.randrange(6), rng.choice("abcd")
+        changed = {pair} if second > 1 else {(key, group) for key in range(6) for group in rng.sample("abcd", 2)}
+        members ^= changed
+        patch += at(second) + "".join(f"{'DA'[(k, g) in members]} <{EX}{k}> <{EX}in> '{g}' .\n" for k, g in changed)
+        seen = [key for past in range(second - 2, second + 1) for key in keys.get(past, [])]
+        counts = Counter(group for key in seen for member, group in members if member == key)
+        now = {f"{group}{count}" for group, count in counts.items()}
+        expected[second] = sorted(now - before if operator == "ISTREAM" else before - now)
+        before = now
+    stream = "".join(event(second, f"<{EX}{key}>", f"{second}-{key}") for second in seconds for key in keys[second])
+    columns = f"{operator} (CONCAT(?g, STR(COUNT(*))) AS ?v) (COUNT(*) AS ?n)"
+    text = select(columns, "?x :in ?g", "RANGE 3s STEP 1s", "GROUP BY ?g")
+    job = (write("q.rq", text), "--stream", write("s.nq", stream), "--kb-updates", write("u.rdfp", patch))
+    found = windows(either.run(*job, "--incremental", incremental).out)
+    assert found == {second: rows for second, rows in expected.items() if rows}
+
+
+def test_the_ways_to_write_a_time_and_the_default_graph(run):
+    patch = f"H Time {int(START.timestamp()) + 15} .\n" + colour("D", "red", "<urn:x-arq:DefaultGraphNode>")
+    assert windows(run(patch, options=("--time-unit", "s")).out) == {10: ["red"]}
+
+
 def test_changes_that_alter_nothing_make_no_version(run):
     unrelated = f"A <{EX}light> <{EX}height> 3 .\n"
-    outcome = run(at(11) + colour("A", "red") + colour("D", "blue") + at(21) + unrelated)
+    outcome = run(
+        at(11) + colour("A", "red") + colour("D", "blue") + at(21) + unrelated + colour("D", "red") + colour("A", "red")
+    )
     assert windows(outcome.out) == {10: ["red"], 20: ["red"], 30: ["red"]}
     assert outcome.stats["kb_versions"] == 0
 
@@ -141,14 +176,14 @@ def test_each_query_of_a_chain_sees_the_kb_of_its_own_time(millrace, write, job)
     assert windows(outcome.out) == {10: ["red then red"], 20: ["red then green"]}
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_thousands_of_updates_with_new_terms(run, threads):
+@pytest.mark.parametrize(("threads", "gap"), [(1, 10), (3, 10), (3, 290)])
+def test_thousands_of_updates_with_new_terms(run, threads, gap):
     """Most fall between the same two evaluations, and far more terms pass through than the budget holds."""
     names = [f"{n}{'x' * 200}" for n in range(30_001)]
     patch = at(0) + colour("D", "red") + colour("A", names[0])
     patch += "".join(at(n / 100) + colour("D", names[n - 1]) + colour("A", names[n]) for n in range(1, len(names)))
-    outcome = run(patch, seconds=range(5, 300, 10), options=("--threads", threads, "--memory", "4M"))
-    assert windows(outcome.out) == {second: [names[100 * second]] for second in range(10, 301, 10)}
+    outcome = run(patch, seconds=range(5, 300, gap), options=("--threads", threads, "--memory", "4M"))
+    assert windows(outcome.out) == {second: [names[100 * second]] for second in range(10, 301, gap)}
 
 
 @pytest.mark.parametrize(
@@ -231,6 +266,18 @@ def test_without_waiting_a_late_update_takes_effect_at_the_next_evaluation(live,
     assert json.loads((tmp_path / "stats.json").read_text())["late_kb_updates"] == 1
 
 
+def test_messages_take_effect_in_their_order_and_none_is_far_in_the_future(live):
+    started, stream, updates = live()
+    with started as node:
+        send(updates, 'H time "2124-01-01T00:00:00Z" .', at(18) + colour("A", "blue"), at(8) + colour("D", "blue"))
+        send(updates, at(21) + colour("D", "red"), "#end")
+        send(stream, event(5), event(15), event(25), "#end")
+        outcome = node.finish()
+    assert windows(outcome.out) == {10: ["red"], 20: ["red"]}
+    assert "message 1:1:1: warning: skipped an update: this time is too far ahead" in outcome.err
+    assert "this update is late: an earlier one was for 2024-01-01T00:00:18Z" in outcome.err
+
+
 @pytest.mark.parametrize("release", ["#end", "--idle"])
 def test_updates_that_have_ended_or_are_idle_hold_nothing_back(live, release):
     started, stream, updates = live(*["--idle", "50ms"] * (release == "--idle"))
@@ -263,3 +310,4 @@ def test_a_stop_says_that_windows_were_waiting(live):
         outcome = node.finish()
     assert outcome.out == b""
     assert "the windows from 2024-01-01T00:00:10Z on were waiting for the KB's updates" in outcome.err
+    assert "no results" not in outcome.err

@@ -222,3 +222,13 @@ def test_what_cannot_be_sent_is_refused(millrace, write, remote, inputs, where, 
     failure = millrace.run(write("q.rq", continuous(where)), *inputs, f"--service=:e={remote.url}", status=1)
     assert re.search(rf"(?m)^q\.rq:2:\d+: error: {re.escape(message)}", failure.err), failure.err
     assert remote.queries == []
+
+
+@pytest.mark.parametrize("incremental", ["auto", "always"])
+def test_a_remote_blank_node_is_new_only_once(millrace, write, servers, relay, incremental):
+    """Each second brings a new key, for which the answers with blank nodes are all fetched again."""
+    server = servers[0].hold(PREFIX + "".join(f":t{n} :has [] ." for n in range(1, 13)))
+    stream = write("s.nq", "".join(event(n, f"<{EX}t{n}>") for n in range(1, 13)))
+    text = continuous(f"{SEEN} SERVICE :e {{ ?t :has ?x }}", "SELECT ISTREAM", "RANGE PT8S STEP PT1S")
+    options = (f"--service=:e={relay(server.answer).url}", "--batch-triples=1", "--incremental", incremental)
+    assert millrace.run(write("q.rq", text), "--stream", stream, *options).stats["results"] == 12

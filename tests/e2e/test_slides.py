@@ -73,3 +73,13 @@ def test_windows_that_cannot_be_kept_in_memory_are_evaluated_afresh(millrace, wr
     outcome = millrace.run(*job, "--incremental", "always", "--memory", "4M")
     assert "evaluated afresh" in outcome.err
     assert_same_bytes(millrace.run(*job).out, outcome.out)
+
+
+def test_long_computed_terms_call_for_a_restart(millrace, write):
+    """Each slide makes one term that is as large as the window."""
+    stream = write("s.nq", "".join(event(second, f'"{second}{"x" * 500}"') for second in range(1, 601)))
+    text = query("SELECT (STRLEN(GROUP_CONCAT(?x)) AS ?v)", "?s :value ?x", "RANGE 300s STEP 1s")
+    job = (write("q.rq", text), "--stream", stream, *LIVE, "--threads", 1)
+    afresh, slides = (millrace.run(*job, "--incremental", choice) for choice in ("never", "always"))
+    assert_same_bytes(afresh.out, slides.out)
+    assert slides.stats["peak_memory_bytes"] < 2 * afresh.stats["peak_memory_bytes"]

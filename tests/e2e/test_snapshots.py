@@ -281,3 +281,10 @@ def test_a_snapshot_is_replaced_behind_its_link_and_keeps_its_permissions(millra
 def test_mistakes_on_the_command_line(millrace, write, arguments, status, message):
     write("kb.ttl", PREFIXES + ":a :b :c .")
     assert message in millrace.call("kb", *arguments, status=status).err
+
+
+def test_a_file_of_rdf_is_not_replaced(millrace, write, tmp_path):
+    text = "<urn:a> <urn:b> <urn:c> ."
+    outcome = millrace.call("kb", "build", write("b.ttl", text), "-o", write("a.ttl", text), status=2)
+    assert "looks like a file of RDF" in outcome.err
+    assert (tmp_path / "a.ttl").read_text() == text
