@@ -22,6 +22,7 @@ add_executable(millrace
   cli/explain_command.cpp
   cli/generate_command.cpp
   cli/kb_commands.cpp
+  cli/large_blocks.cpp
   cli/main.cpp
   cli/process.cpp
   cli/query_command.cpp

@@ -143,11 +143,9 @@ class Grouper {
       });
       return;
     }
-    const Buffer<Value> buffer(exec_.pool(), members.rows.extent.most);
-    Value* const values = buffer.data();
-    const BatchTerms terms = computed_.terms();
-    exec_.for_each(members.rows.extent,
-                   [=] HOST_DEVICE(Row row) { values[row] = value_of(terms, members.rows.at(column, row)); });
+    if (aggregate.distinct || column != column_of_values_) read_values(members.rows, column);
+    column_of_values_ = aggregate.distinct ? no_column : column;
+    const Value* const values = values_.data();
     if (kind == Fold::sum || kind == Fold::average) {
       sum(members, values, kind == Fold::average ? sizes.totals : nullptr, target);
     } else if (kind == Fold::concatenation) {
@@ -155,6 +153,14 @@ class Grouper {
     } else {
       extreme(members, values, kind, target);
     }
+  }
+
+  void read_values(const TableView& rows, std::uint32_t column) {
+    values_ = {};
+    values_ = Buffer<Value>(exec_.pool(), rows.extent.most);
+    Value* const values = values_.data();
+    const BatchTerms terms = computed_.terms();
+    exec_.for_each(rows.extent, [=] HOST_DEVICE(Row row) { values[row] = value_of(terms, rows.at(column, row)); });
   }
 
   // With `divisors`, the average.
@@ -197,6 +203,8 @@ class Grouper {
   KeyOfRow key_of_;
   Row evaluations_;
   Stretches stretches_;
+  Buffer<Value> values_;  // The next aggregate is often of the same column.
+  std::uint32_t column_of_values_ = no_column;
 };
 
 }  // namespace millrace
