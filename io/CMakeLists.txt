@@ -1,12 +1,15 @@
 add_subdirectory(text)
 
 add_library(millrace_io STATIC
+  jelly/decoder.cpp
+  jelly/row_reader.cpp
   read/block_reader.cpp
   read/chunk.cpp
   read/chunk_builder.cpp
   read/document_source.cpp
   read/event.cpp
   read/event_assembler.cpp
+  read/jelly_source.cpp
   read/json_results.cpp
   read/line_parser.cpp
   read/line_source.cpp
@@ -31,6 +34,6 @@ add_library(millrace_io STATIC
   write/separated_formatters.cpp
   write/table_formatter.cpp
   write/xml_formatter.cpp)
-target_include_directories(millrace_io SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
+target_include_directories(millrace_io SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(millrace_io PUBLIC millrace_kb millrace_text
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::CURL PkgConfig::ZMQ PkgConfig::ZSTD ZLIB::ZLIB)

@@ -56,7 +56,8 @@ void add_event_options(Command& command, StreamOptions& stream, std::string& rej
                           {{"nquads", RdfSyntax::nquads},
                            {"trig", RdfSyntax::trig},
                            {"ntriples", RdfSyntax::ntriples},
-                           {"turtle", RdfSyntax::turtle}});
+                           {"turtle", RdfSyntax::turtle},
+                           {"jelly", RdfSyntax::jelly}});
   group.flag("--sort", "Take a file's statements in any order, and sort its events by time", stream.sort);
   group.text("--time-property", "IRI", "What gives an event's time (default: prov:generatedAtTime)",
              stream.time_property);

@@ -181,7 +181,7 @@ std::string spell_iri(std::string_view text, const algebra::Query& query) {
 bool Dataset::File::may_name_graphs() const {
   if (snapshot) return stored().graphs != snapshot::Graphs::none_in_syntax;
   const std::optional<RdfSyntax> syntax = syntax_for_extension(extension_of(path));
-  return !syntax || syntax == RdfSyntax::nquads || syntax == RdfSyntax::trig;
+  return !syntax || syntax == RdfSyntax::nquads || syntax == RdfSyntax::trig || syntax == RdfSyntax::jelly;
 }
 
 std::vector<std::string> Dataset::paths() const {

@@ -21,7 +21,7 @@ std::unique_ptr<ChunkSource> open_kb_file(const Dataset::File& file, const Blank
                                           const ReadOptions& options, int stop_descriptor) {
   if (file.snapshot) return make_snapshot_source(*file.snapshot, blocks_to_read(file.stored(), options), scope);
   const Document document{.path = file.path, .scope = scope};
-  std::unique_ptr<ByteSource> bytes = open_text(file.path, stop_descriptor);
+  std::unique_ptr<ByteSource> bytes = open_bytes(document, stop_descriptor);
   const std::string_view start = bytes->peek(snapshot::signature.size());
   if (snapshot::starts_as_snapshot(start)) {
     throw IoError(Place{document.name()}, "a snapshot is mapped into memory, so it cannot be compressed or piped",

@@ -17,7 +17,7 @@ inline constexpr std::size_t block_bytes = std::size_t{128} << 10U;
 // What one thread reads with, and keeps from block to block.
 struct Workbench {
   struct Message {
-    std::size_t end = 0;  // In `text`. Each ends with a line feed.
+    std::size_t end = 0;  // In `text`. Each ends with a line feed, unless it is Jelly.
     std::uint64_t number = 0;
     BlankScope scope;
     std::uint64_t refused_bytes = 0;  // If it was too large, its size; the text then has only its start.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/read/block_reader.hpp"
+#include "io/read/jelly_source.hpp"
 #include "io/read/line_source.hpp"
 #include "io/read/turtle_source.hpp"
 #include "io/text/iri.hpp"
@@ -43,6 +44,7 @@ std::unique_ptr<ChunkSource> make_source(std::unique_ptr<ByteSource> bytes, cons
   if (syntax == RdfSyntax::nquads || syntax == RdfSyntax::ntriples) {
     return make_line_source(std::move(bytes), document.name(), syntax == RdfSyntax::nquads, document.scope);
   }
+  if (syntax == RdfSyntax::jelly) return make_jelly_source(std::move(bytes), document.name(), document.scope, limits);
   std::string base = file_iri(document.path == "-" ? "stdin" : document.path);
   if (syntax == RdfSyntax::rdfxml)
     return make_rdfxml_source(std::move(bytes), document.name(), std::move(base), document.scope);
@@ -118,16 +120,24 @@ class UnknownSyntax final : public ChunkSource {
   std::unique_ptr<ChunkSource> source_;
 };
 
+std::optional<RdfSyntax> stated_syntax(const Document& document) {
+  return document.syntax ? document.syntax : syntax_for_extension(extension_of(document.path));
+}
+
 }  // namespace
 
+// The length of a frame of Jelly may look like a byte order mark.
+std::unique_ptr<ByteSource> open_bytes(const Document& document, int stop_descriptor) {
+  return (stated_syntax(document) == RdfSyntax::jelly ? open_binary : open_text)(document.path, stop_descriptor);
+}
+
 std::unique_ptr<ChunkSource> open_document(const Document& document, const Limits& limits, int stop_descriptor) {
-  return open_document(document, open_text(document.path, stop_descriptor), limits);
+  return open_document(document, open_bytes(document, stop_descriptor), limits);
 }
 
 std::unique_ptr<ChunkSource> open_document(const Document& document, std::unique_ptr<ByteSource> bytes,
                                            const Limits& limits) {
-  const std::optional<RdfSyntax> known =
-      document.syntax ? document.syntax : syntax_for_extension(extension_of(document.path));
+  const std::optional<RdfSyntax> known = stated_syntax(document);
   if (known) return make_source(std::move(bytes), document, *known, limits);
   if (bytes->progress()) return UnknownSyntax(std::move(bytes), document, limits).known_source();
   return std::make_unique<UnknownSyntax>(std::move(bytes), document, limits);

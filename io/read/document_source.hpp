@@ -19,6 +19,8 @@ struct Document {
   [[nodiscard]] std::string name() const { return path == "-" ? "<stdin>" : path; }
 };
 
+std::unique_ptr<ByteSource> open_bytes(const Document& document, int stop_descriptor = -1);
+
 // Where neither the document nor its extension gives a syntax, its text does. Opening does not wait. See open_text().
 std::unique_ptr<ChunkSource> open_document(const Document& document, const Limits& limits, int stop_descriptor = -1);
 

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "io/jelly/row_reader.hpp"
 #include "io/read/block_reader.hpp"
+#include "io/read/jelly_source.hpp"
 #include "io/read/turtle_source.hpp"
 #include "io/text/unicode.hpp"
 
@@ -63,6 +65,8 @@ class MessageSource final : public ChunkSource {
       bench.builder.set_scope(message.scope);
       if (message.refused_bytes > 0) {
         refuse(message.refused_bytes, text, bench.builder);
+      } else if (is_jelly(text)) {
+        read_jelly_message(text, bench.builder);
       } else {
         read(text, bench.builder);
       }
@@ -76,10 +80,14 @@ class MessageSource final : public ChunkSource {
  private:
   [[nodiscard]] bool ended() const { return options_.producers > 0 && finished_producers_ >= options_.producers; }
 
+  [[nodiscard]] bool is_jelly(std::string_view text) const {
+    return options_.syntax ? options_.syntax == RdfSyntax::jelly : jelly::starts_as_jelly(text);
+  }
+
   void add(const Message& message, Workbench& bench) {
     const bool refused = message.size > bench.builder.options().limits.message_bytes;
     bench.text += refused ? message.text.substr(0, refused_excerpt_bytes) : message.text;
-    if (!bench.text.ends_with('\n')) bench.text += '\n';
+    if (!bench.text.ends_with('\n') && !is_jelly(message.text)) bench.text += '\n';
     bench.messages.push_back({bench.text.size(), received_, scope_for(message.text), refused ? message.size : 0});
   }
 

@@ -1,4 +1,4 @@
-// Chunks from messages, each of which is a document in N-Quads or TriG.
+// Chunks from messages, each of which is a document in N-Quads, TriG or Jelly.
 #pragma once
 
 #include <memory>

@@ -108,17 +108,11 @@ void PatchParser::read_prefix(bool is_added) {
 std::string PatchParser::node(std::string_view expected) {
   const bool is_in_brackets = token().kind == TokenKind::iri && token().text.starts_with("_:");
   if (!is_in_brackets && token().kind != TokenKind::blank_node) return iri(expected);
-  std::string spelling = "_:";
+  std::string spelling;
   if (is_in_brackets) {
-    if (token().text.size() == 2) lexer_.fail("this blank node has no label");
-    const std::string_view label = token().text.substr(2);
-    for (std::size_t at = 0; at < label.size(); ++at) {
-      const char byte = label[at];
-      const bool is_plain = is_ascii_letter(byte) || is_ascii_digit(byte) || byte == '_' || (byte == '-' && at > 0);
-      spelling += is_plain ? std::string(1, byte) : fmt::format("X{:02x}", static_cast<unsigned char>(byte));
-    }
+    append_any_blank_node(spelling, token().text.substr(2));
   } else {
-    spelling += token().text;
+    append_blank_node(spelling, token().text);
   }
   lexer_.advance();
   return spelling;

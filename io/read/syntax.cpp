@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/jelly/row_reader.hpp"
 #include "io/read/line_parser.hpp"
 #include "io/text/unicode.hpp"
 
@@ -51,10 +52,12 @@ std::optional<RdfSyntax> syntax_for_extension(std::string_view extension) {
   if (extension == "nt" || extension == "ntriples") return RdfSyntax::ntriples;
   if (extension == "trig") return RdfSyntax::trig;
   if (extension == "ttl" || extension == "turtle" || extension == "n3") return RdfSyntax::turtle;
+  if (extension == "jelly") return RdfSyntax::jelly;
   return std::nullopt;  // Files named .rdf and .owl are often Turtle, so their text decides.
 }
 
 std::optional<RdfSyntax> recognise_syntax(std::string_view start, const std::string& name) {
+  if (jelly::starts_as_jelly(start)) return RdfSyntax::jelly;
   const std::string_view opening = without_start_space(start);
   const std::string_view tag = opening.substr(0, opening.find('>'));
   if (tag.starts_with("<?xml") || tag.starts_with("<!") ||

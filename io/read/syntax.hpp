@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-enum class RdfSyntax : std::uint8_t { nquads, ntriples, trig, turtle, rdfxml };
+enum class RdfSyntax : std::uint8_t { nquads, ntriples, trig, turtle, rdfxml, jelly };
 
 // In lower case, without its dot, and looking past .gz and .zst.
 std::string extension_of(std::string_view path);

@@ -14,7 +14,8 @@ namespace {
 
 class FileText final : public ByteSource {
  public:
-  explicit FileText(std::unique_ptr<FileStage> file) : file_(file.get()), text_(std::move(file)) {
+  FileText(std::unique_ptr<FileStage> file, bool is_text)
+      : file_(file.get()), text_(std::move(file)), is_text_(is_text) {
     if (file_->range()) settle(true);
   }
 
@@ -53,7 +54,8 @@ class FileText final : public ByteSource {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     while (next_ != Step::done && text_.gather(signature_bytes, may_wait)) {
       if (next_ == Step::compression) {
-        if (!undo_compression(text_, file_->name()) || ++layers_ == most_layers) next_ = Step::encoding;
+        if (!undo_compression(text_, file_->name()) || ++layers_ == most_layers)
+          next_ = is_text_ ? Step::encoding : Step::done;
       } else if (next_ == Step::encoding) {
         if (!undo_wide_encoding(text_, file_->name()) && layers_ == 0) range_ = file_->range();
         next_ = Step::byte_order_mark;
@@ -69,6 +71,7 @@ class FileText final : public ByteSource {
 
   const FileStage* file_;  // Owned by the stages of `text_`.
   Lookahead text_;
+  bool is_text_;
   std::optional<FileRange> range_;
   Step next_ = Step::compression;
   int layers_ = 0;
@@ -100,7 +103,11 @@ class MemoryText final : public ByteSource {
 }  // namespace
 
 std::unique_ptr<ByteSource> open_text(const std::string& path, int stop_descriptor) {
-  return std::make_unique<FileText>(std::make_unique<FileStage>(path, stop_descriptor));
+  return std::make_unique<FileText>(std::make_unique<FileStage>(path, stop_descriptor), true);
+}
+
+std::unique_ptr<ByteSource> open_binary(const std::string& path, int stop_descriptor) {
+  return std::make_unique<FileText>(std::make_unique<FileStage>(path, stop_descriptor), false);
 }
 
 std::unique_ptr<ByteSource> text_in_memory(std::string_view text) { return std::make_unique<MemoryText>(text); }

@@ -50,6 +50,9 @@ class ByteSource {
 // A wait ends with Interrupted once `stop_descriptor`, if given, is readable.
 std::unique_ptr<ByteSource> open_text(const std::string& path, int stop_descriptor = -1);
 
+// The same, but it undoes only the compression.
+std::unique_ptr<ByteSource> open_binary(const std::string& path, int stop_descriptor = -1);
+
 // Borrows `text`, and gives it as it is.
 std::unique_ptr<ByteSource> text_in_memory(std::string_view text);
 

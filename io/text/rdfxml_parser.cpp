@@ -49,12 +49,6 @@ void drop_wide_encoding(std::string& start) {
   if (std::ranges::any_of(wide, is_named)) start.replace(keyword, closing + 1 - keyword, closing + 1 - keyword, ' ');
 }
 
-bool is_language_tag(std::string_view tag) {
-  const auto is_allowed = [](char c) { return is_ascii_letter(c) || is_ascii_digit(c) || c == '-'; };
-  return std::ranges::all_of(tag, is_allowed) && std::ranges::all_of(tag.substr(0, tag.find('-')), is_ascii_letter) &&
-         !tag.starts_with('-') && !tag.ends_with('-') && tag.find("--") == std::string_view::npos;
-}
-
 class RdfXmlReader {
  public:
   RdfXmlReader(const std::string& source_name, const Limits& limits, StatementSink& sink)

@@ -1,7 +1,10 @@
 #include "io/text/spelling.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cassert>
+#include <iterator>
 
 #include "io/text/unicode.hpp"
 #include "io/text/vocabulary.hpp"
@@ -30,6 +33,26 @@ void append_iri(std::string& out, std::string_view iri) {
 void append_blank_node(std::string& out, std::string_view label) {
   out += "_:";
   out += label;
+}
+
+void append_any_blank_node(std::string& out, std::string_view label) {
+  constexpr std::string_view mark = "hex_";
+  bool is_spellable = !label.empty() && !label.ends_with('.') && !label.starts_with(mark);
+  for (std::size_t at = 0; is_spellable && at < label.size();) {
+    const auto byte = static_cast<unsigned char>(label[at]);
+    const auto [c, bytes] = byte < 0x80 ? Decoded{byte, 1} : decode_utf8(label.substr(at));
+    is_spellable = bytes > 0 && (at == 0 ? is_pn_chars_u(c) || is_ascii_digit(c) : is_pn_chars(c) || c == '.');
+    at += bytes;
+  }
+  append_blank_node(out, is_spellable ? label : mark);
+  if (is_spellable) return;
+  for (const char byte : label) fmt::format_to(std::back_inserter(out), "{:02x}", static_cast<unsigned char>(byte));
+}
+
+bool is_language_tag(std::string_view tag) {
+  const auto is_allowed = [](char c) { return is_ascii_letter(c) || is_ascii_digit(c) || c == '-'; };
+  return std::ranges::all_of(tag, is_allowed) && std::ranges::all_of(tag.substr(0, tag.find('-')), is_ascii_letter) &&
+         !tag.starts_with('-') && !tag.ends_with('-') && tag.find("--") == std::string_view::npos;
 }
 
 void append_literal(std::string& out, std::string_view lexical, std::string_view datatype_iri) {

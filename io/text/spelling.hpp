@@ -31,6 +31,12 @@ void append_iri(std::string& out, std::string_view iri);
 void append_blank_node(std::string& out, std::string_view label);
 void append_literal(std::string& out, std::string_view lexical, std::string_view datatype_iri = {});
 
+// For a syntax whose labels are any text. One that N-Triples cannot write goes in hexadecimal; no two become the same.
+void append_any_blank_node(std::string& out, std::string_view label);
+
+// Whether N-Triples can write it. An empty one stands for none, and passes.
+bool is_language_tag(std::string_view tag);
+
 // The pieces of a literal, for readers that build one as they go.
 void append_escaped(std::string& out, std::string_view text);
 void append_escaped(std::string& out, char32_t code_point);

@@ -25,7 +25,8 @@ Decoded decode_utf8(std::string_view text) {
 
 std::size_t find_invalid_utf8(std::string_view text) {
   for (std::size_t offset = 0; offset < text.size();) {
-    const std::size_t bytes = decode_utf8(text.substr(offset)).bytes;
+    const bool is_ascii = static_cast<unsigned char>(text[offset]) < 0x80;
+    const std::size_t bytes = is_ascii ? 1 : decode_utf8(text.substr(offset)).bytes;
     if (bytes == 0) return offset;
     offset += bytes;
   }

@@ -5,6 +5,7 @@
 
 #include "io/read/block_reader.hpp"
 #include "io/read/event_assembler.hpp"
+#include "io/read/jelly_source.hpp"
 #include "io/read/line_source.hpp"
 #include "io/read/message_source.hpp"
 #include "io/read/turtle_source.hpp"
@@ -191,6 +192,28 @@ TEST(Fuzz, RdfXml) {
       R"(xmlns="" xmlns:e="" rdf:parseType="Literal" rdf:bagID="b")");
   fuzz(corpus, 2'000, [](const std::string& text) {
     return check_document([&](StatementSink& sink) { parse_rdfxml(*text_in_memory(text), "file", base, {}, sink); });
+  });
+}
+
+TEST(Fuzz, Jelly) {
+  Corpus corpus;
+  corpus.add_files("jelly/rdf/from_jelly", {".jelly"});
+  corpus.seeds.emplace_back(  // Options, a name, and a triple that has it three times.
+      "\n\x08\n\x06\x10\x01\x48\x08\x78\x01\n\x07\x4a\x05\x12\x03x:y"
+      "\n\x0e\x12\x0c\n\x02\x10\x01\x2a\x02\x10\x01\x4a\x02\x10\x01");
+  corpus.add_words("\x01 \x08 \x10 \x12 \x1a \x7f \x80 \xff\xff\xff\xff\x0f \xC3 \" < - . :");
+  fuzz(corpus, 5'000, [](const std::string& bytes) {
+    const ReadOptions options = skipping_faults(false);
+    ChunkBuilder builder(options);
+    read_jelly_message(bytes, builder);
+    const auto chunk = builder.finish(0);
+    std::vector<Quad> quads;
+    for (const Triple& triple : chunk->triples) {
+      std::ranges::transform(triple, quads.emplace_back().begin(),
+                             [&](TermId term) { return std::string(chunk->spelling(term)); });
+    }
+    expect_canonical(quads);
+    return chunk->faults.empty();
   });
 }
 
