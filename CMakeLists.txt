@@ -9,11 +9,13 @@ option(MILLRACE_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/compiler.cmake)
 include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(kb)
 add_subdirectory(io)
 add_subdirectory(host)
+add_subdirectory(api)
 include(cmake/unity.cmake)
 
 include(GNUInstallDirs)

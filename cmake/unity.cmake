@@ -15,9 +15,10 @@ function(millrace_compile_folders_whole target)
 endfunction()
 
 if(MILLRACE_UNITY)
-  millrace_compile_folders_whole(millrace_io dscep kafka link state transport)
+  millrace_compile_folders_whole(millrace_io dscep jsonld kafka link mqtt state transport)
   millrace_compile_folders_whole(millrace_query query)
   millrace_compile_folders_whole(millrace_spin spin)
-  millrace_compile_folders_whole(millrace_host deal diagnose instances network node plan reason service)
+  millrace_compile_folders_whole(millrace_host deal diagnose instances mapping network node options plan reason service
+    store)
   millrace_compile_folders_whole(millrace cli)
 endif()

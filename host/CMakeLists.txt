@@ -8,19 +8,23 @@ add_subdirectory(diagnose)
 add_subdirectory(exec)
 add_subdirectory(functions)
 add_subdirectory(instances)
+add_subdirectory(mapping)
 add_subdirectory(network)
 add_subdirectory(node)
+add_subdirectory(options)
 add_subdirectory(plan)
 add_subdirectory(reason)
 add_subdirectory(service)
+add_subdirectory(store)
 add_subdirectory(window)
 target_link_libraries(millrace_host PUBLIC millrace_query millrace_spin millrace_io)
 
+add_subdirectory(console)
+add_subdirectory(serve)
+
 add_executable(millrace
   cli/client_commands.cpp
-  cli/command.cpp
   cli/command_line.cpp
-  cli/common_options.cpp
   cli/console.cpp
   cli/convert_command.cpp
   cli/doctor_command.cpp
@@ -29,17 +33,14 @@ add_executable(millrace
   cli/kb_commands.cpp
   cli/large_blocks.cpp
   cli/main.cpp
+  cli/manual_commands.cpp
   cli/network_file.cpp
   cli/node_command.cpp
   cli/process.cpp
   cli/query_command.cpp
   cli/run_command.cpp
-  cli/run_options.cpp
-  cli/service_options.cpp
   cli/toml_file.cpp
   cli/translate_command.cpp
-  cli/transport_options.cpp
-  cli/values.cpp
 )
 target_compile_definitions(millrace PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
 target_include_directories(millrace SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${TOML_INCLUDE_DIR})

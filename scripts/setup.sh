@@ -33,10 +33,21 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+install_boost() {
+  if command -v apt-get >/dev/null; then as_root apt-get update -qq >&2; fi
+  if apt-cache show libboost1.81-dev &>/dev/null; then
+    install_packages libboost1.81-dev
+  else
+    install_packages libboost-dev
+  fi
+}
+
 install_build_packages() {
   install_packages g++ cmake ninja-build pkg-config libfmt-dev zlib1g-dev libzstd-dev libraptor2-dev libxml2-dev \
     libzmq3-dev libcli11-dev libpcre2-dev libicu-dev libmd-dev nlohmann-json3-dev libprotozero-dev \
-    librdkafka-dev libtomlplusplus-dev
+    librdkafka-dev libtomlplusplus-dev libssl-dev libmosquitto-dev
+  # Debian 12's default Boost, 1.74, does not compile as C++20.
+  grep -Eqs 'define BOOST_VERSION 1(08[1-9]|09|[1-9])' /usr/include/boost/version.hpp || install_boost
   # libcurl's flavours exclude each other, so one that is already there stays.
   pkg-config --exists libcurl || install_packages libcurl4-gnutls-dev
   # Older releases ship this header in libzmq3-dev, and have no package for it.

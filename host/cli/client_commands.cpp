@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include "host/cli/commands.hpp"
-#include "host/cli/common_options.hpp"
 #include "host/cli/process.hpp"
-#include "host/cli/run_options.hpp"
-#include "host/cli/values.hpp"
 #include "host/node/clients.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/run_options.hpp"
+#include "host/options/values.hpp"
 #include "io/state/file_mark.hpp"
 #include "io/transport/endpoint.hpp"
 

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "host/cli/command.hpp"
+#include "host/options/command.hpp"
 
 namespace millrace {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "host/cli/command.hpp"
+#include "host/options/command.hpp"
 
 namespace millrace {
 

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "host/cli/commands.hpp"
-#include "host/cli/common_options.hpp"
-#include "host/cli/run_options.hpp"
 #include "host/node/convert.hpp"
 #include "host/node/file_guard.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/run_options.hpp"
 #include "io/transport/endpoint.hpp"
 
 namespace millrace {

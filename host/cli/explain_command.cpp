@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include "host/cli/commands.hpp"
-#include "host/cli/common_options.hpp"
 #include "host/cli/network_file.hpp"
 #include "host/cli/process.hpp"
-#include "host/cli/values.hpp"
 #include "host/network/drawing.hpp"
 #include "host/node/explain.hpp"
 #include "host/node/query_file.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/values.hpp"
 
 namespace millrace {
 namespace {

@@ -1,9 +1,9 @@
 #include "host/cli/commands.hpp"
-#include "host/cli/common_options.hpp"
 #include "host/cli/process.hpp"
 #include "host/node/build_snapshot.hpp"
 #include "host/node/check_snapshot.hpp"
 #include "host/node/query_file.hpp"
+#include "host/options/common_options.hpp"
 
 namespace millrace {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <filesystem>
 
-#include "host/cli/run_options.hpp"
 #include "host/cli/toml_file.hpp"
-#include "host/cli/values.hpp"
 #include "host/network/dscep_files.hpp"
+#include "host/options/run_options.hpp"
+#include "host/options/values.hpp"
 #include "io/transport/keys.hpp"
 
 namespace millrace {

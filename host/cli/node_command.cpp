@@ -4,11 +4,11 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/network_file.hpp"
 #include "host/cli/process.hpp"
-#include "host/cli/run_options.hpp"
 #include "host/network/share.hpp"
 #include "host/node/query_file.hpp"
 #include "host/node/run.hpp"
 #include "host/node/worker.hpp"
+#include "host/options/run_options.hpp"
 #include "io/transport/keys.hpp"
 
 namespace millrace {

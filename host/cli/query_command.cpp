@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "host/cli/commands.hpp"
-#include "host/cli/common_options.hpp"
 #include "host/node/plain_query.hpp"
+#include "host/options/common_options.hpp"
 #include "io/transport/endpoint.hpp"
 
 namespace millrace {

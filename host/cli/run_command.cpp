@@ -3,10 +3,10 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/network_file.hpp"
 #include "host/cli/process.hpp"
-#include "host/cli/run_options.hpp"
 #include "host/node/operator.hpp"
 #include "host/node/query_file.hpp"
 #include "host/node/run.hpp"
+#include "host/options/run_options.hpp"
 
 namespace millrace {
 namespace {

@@ -1,7 +1,7 @@
 #include "host/cli/commands.hpp"
-#include "host/cli/common_options.hpp"
 #include "host/cli/process.hpp"
 #include "host/node/query_file.hpp"
+#include "host/options/common_options.hpp"
 #include "host/query/translate.hpp"
 #include "host/spin/spin.hpp"
 #include "io/text/iri.hpp"

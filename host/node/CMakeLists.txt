@@ -36,6 +36,7 @@ target_sources(millrace_host PRIVATE
   sequencer.cpp
   sink_format.cpp
   sinks.cpp
+  sources.cpp
   stream_operator.cpp
   update_feed.cpp
   wiring.cpp

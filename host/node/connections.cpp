@@ -46,7 +46,7 @@ Endpoint Connections::endpoint(const std::string& address, bool dials, const std
 
 std::shared_ptr<Receiver> Connections::open_receiver(const Endpoint& endpoint, const ReceiverOptions& options) {
   std::shared_ptr<Receiver> receiver = millrace::open_receiver(endpoint, options);
-  if (transport_of(endpoint.address) != Transport::plain) {
+  if (acknowledges(endpoint.address)) {
     lasting_.push_back(receiver);
   } else if (state_) {
     state_->set_unrepeatable();

@@ -16,6 +16,7 @@ constexpr Duration excuse_after = 1s;      // The other queries of a shared sink
 constexpr Duration report_after = 2s;
 
 constexpr Duration clock_resolution = 20ms;  // Where the clock closes windows.
+constexpr Duration status_interval = 100ms;
 constexpr std::uint64_t ticks_per_heartbeat = 10;
 
 }  // namespace
@@ -26,7 +27,7 @@ Dataflow::Dataflow(const Wiring& wiring, const std::vector<Input>& inputs, Updat
     : options_(options),
       held_(held),
       state_(connections.state()),
-      bell_(connections.bell_in_use()),
+      bell_(options.watcher != nullptr ? &connections.use_bell() : connections.bell_in_use()),
       log_(log),
       updates_(updates) {
   for (const Input& input : inputs) {
@@ -37,6 +38,7 @@ Dataflow::Dataflow(const Wiring& wiring, const std::vector<Input>& inputs, Updat
   for (const std::size_t query : wiring.order) {
     places[query] = stages_.size();
     Stage& stage = stages_.emplace_back();
+    stage.number = query;
     stage.distributor = queries[query].results;
     stage.stream_operator = &queries[query].stream_operator;
     for (const Wiring::Stream& stream : wiring.queries[query].streams) {
@@ -53,6 +55,7 @@ Dataflow::Dataflow(const Wiring& wiring, const std::vector<Input>& inputs, Updat
 // The last queries go first, so that results do not pile up on their way.
 Job Dataflow::next_job(Lull lull) {
   pass_on_results();
+  if (options_.watcher != nullptr && Clock::now() >= next_status_) show_status();
   survey();
   for (Stage& stage : std::views::reverse(stages_)) {
     const bool is_forced = lull == Lull::last_call || (lull == Lull::standstill && stage.is_awaited && !pushes_back());
@@ -128,6 +131,22 @@ bool Dataflow::waits_for_others() const {
     const StreamOperator& own = *stage.stream_operator;
     return is_winding_down_ ? own.awaits_command() : own.awaits_workers() || (stage.is_dammed && !own.is_finished());
   });
+}
+
+void Dataflow::rest() {
+  if (options_.watcher == nullptr) return;
+  show_status();
+  options_.watcher->rest();
+}
+
+void Dataflow::show_status() {
+  status_.inputs.clear();
+  for (const Producer& input : inputs_) status_.inputs.push_back(input.distributor->status());
+  status_.queries.resize(stages_.size());
+  for (const Stage& stage : stages_) status_.queries[stage.number] = stage.stream_operator->status();
+  status_.held_bytes = held_.used();
+  options_.watcher->observe(status_);
+  next_status_ = Clock::now() + status_interval;
 }
 
 void Dataflow::halt() {

@@ -35,6 +35,7 @@ class Dataflow final : public Work {
     std::uint64_t backlog_bytes = 0;
     std::optional<Duration> idle;
     bool arrival_time = false;
+    Watcher* watcher = nullptr;
   };
 
   // `inputs` and `queries` are numbered as in `wiring`. The KB's `updates`, if any, are the input after those.
@@ -50,6 +51,7 @@ class Dataflow final : public Work {
   void tick(Clock::time_point now) override;
   [[nodiscard]] Bell* bell() const override { return bell_; }
   [[nodiscard]] bool waits_for_others() const override;
+  void rest() override;
   void wind_down() override { is_winding_down_ = true; }
   [[nodiscard]] bool wants_halt() const override { return state_ != nullptr && state_->is_due(); }
   void halt() override;
@@ -78,6 +80,7 @@ class Dataflow final : public Work {
   };
 
   struct Stage : Producer {
+    std::size_t number = 0;  // In the wiring.
     StreamOperator* stream_operator = nullptr;
     std::vector<Edge> edges;               // By stream.
     const Distributor* awaited = nullptr;  // The input that it waits for in the end, if any.
@@ -89,6 +92,7 @@ class Dataflow final : public Work {
   [[nodiscard]] Standing standing_of(const Stage& stage) const;
   std::optional<std::size_t> choose_input(std::span<const std::size_t> ready, Lull lull);
   void pass_on_results();
+  void show_status();
   void survey();
   void survey_sinks(Stage& stage) const;
   [[nodiscard]] bool heeds_dams() const { return state_ != nullptr || !is_winding_down_; }
@@ -113,6 +117,8 @@ class Dataflow final : public Work {
   std::deque<Stage> stages_;  // Each after those that it reads.
   std::size_t last_input_ = 0;
   std::uint64_t ticks_ = 0;
+  RunStatus status_;
+  Clock::time_point next_status_;
   bool merges_ = false;
   bool is_winding_down_ = false;
 };

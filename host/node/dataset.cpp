@@ -128,6 +128,7 @@ class DatasetResolver {
     for (const QueryOptions::Graph& graph : options_.graphs) {
       if (spell_iri(graph.iri, query_) == name) paths.push_back(graph.path);
     }
+    if (options_.is_confined) return paths;
     const std::optional<std::string> local = file_path_of(without_brackets(name));
     if (std::error_code unused; paths.empty() && local && std::filesystem::is_regular_file(*local, unused))
       paths.push_back(*local);

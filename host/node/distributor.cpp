@@ -80,14 +80,21 @@ void Distributor::accept(Event event) {
   if (is_taken) reach(event.time);
   if (is_taken) see(event.partition, event.time);
   if (is_taken && options_.is_input) count(event);
+  if (is_taken && event.size > 0) ++events_;
   if (!first_refusal) return;
   const Fault fault{options_.is_input ? event.place(source_name()) : Place{source_name()},
                     std::move(first_refusal->message), std::move(first_refusal->help)};
   if (first_refusal->late) {
+    ++late_;
     context().rejects.add_late(fault, event);
   } else {
     reject(fault, event);
   }
+}
+
+void Distributor::reject(const Fault& fault, const Event& event) {
+  EventReader::reject(fault, event);
+  ++rejected_;
 }
 
 void Distributor::message_ended() {

@@ -65,6 +65,7 @@ class Distributor final : public EventReader {
   void idle(Duration silence);
 
   [[nodiscard]] std::optional<Timestamp> reached() const { return reached_; }
+  [[nodiscard]] RunStatus::Input status() const { return {events_, late_, rejected_, reached_}; }
   [[nodiscard]] bool is_live() const { return options_.is_live; }
   [[nodiscard]] bool is_paused() const { return silence_.is_paused(); }
   [[nodiscard]] bool has_ended() const override { return has_ended_; }
@@ -75,6 +76,7 @@ class Distributor final : public EventReader {
 
  private:
   void accept(Event event) override;
+  void reject(const Fault& fault, const Event& event) override;
   void message_ended() override;
   void take_notice(const Chunk::Notice& notice);
   void see(std::uint32_t partition, Timestamp time);
@@ -88,6 +90,9 @@ class Distributor final : public EventReader {
   std::deque<Link> links_;
   std::vector<Observations*> observers_;
   std::optional<Timestamp> reached_;
+  std::uint64_t events_ = 0;
+  std::uint64_t late_ = 0;
+  std::uint64_t rejected_ = 0;
   bool has_ended_ = false;
   SilenceMeter silence_;
   PartitionClock partitions_;

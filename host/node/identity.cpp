@@ -86,6 +86,8 @@ std::string kind_of_place(const std::string& address) {
     case Transport::file: return "a file or a pipe";
     case Transport::plain: return "a plain endpoint";
     case Transport::link: return "a link";
+    case Transport::mqtt: return "an MQTT topic";
+    case Transport::local: return "a stream of this process";
     case Transport::kafka: break;
   }
   return "the topic " + kafka::Address::of(address).topic;

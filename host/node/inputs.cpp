@@ -7,8 +7,8 @@
 
 #include "host/node/identity.hpp"
 #include "host/node/relay.hpp"
+#include "host/node/sources.hpp"
 #include "io/read/document_source.hpp"
-#include "io/read/message_source.hpp"
 
 namespace millrace {
 namespace {
@@ -84,8 +84,7 @@ void Inputs::listen(Input& input) {
     receiver =
         relayed(std::move(receiver), std::move(sender), stream.producers, connections_.state(), input.record + " ends");
   }
-  input.source = make_message_source(
-      std::move(receiver), {stream.syntax, stream.producers, stream.shared_blank_nodes, input.inlet.scope().name});
+  input.source = source_of_messages(std::move(receiver), stream, input.inlet.scope(), options_.resources.limits);
   keep(input.record + " messages", *input.source);
 }
 
@@ -111,8 +110,7 @@ void Inputs::open(Input& input, const ReaderContext& context, const Stop& stop) 
   const StreamOptions& stream = input.wired.options;
   input.inlet.serve(input.wired.readers, queries_);
   if (!input.source)
-    input.source = open_document({stream.source, stream.syntax, input.inlet.scope()}, options_.resources.limits,
-                                 stop.descriptor());
+    input.source = source_of_file(stream, input.inlet.scope(), options_.resources.limits, stop.descriptor());
   const Distributor::Options rules{.sort = stream.sort,
                                    .is_live = !input.source->progress(),
                                    .is_results = stream.is_results,
@@ -124,7 +122,7 @@ void Inputs::open(Input& input, const ReaderContext& context, const Stop& stop) 
     input.inlet.keep(*state, input.record + " triples");
     state->keep(input.record, [&distributor](Archive& archive) { archive(distributor); });
     if (input.bookmark) distributor.follow(*input.bookmark, *input.source, stop);
-    if (state->is_resumed() && transport_of(stream.source) == Transport::plain) distributor.expect_gap();
+    if (state->is_resumed() && !acknowledges(stream.source) && is_endpoint(stream.source)) distributor.expect_gap();
   }
 }
 

@@ -10,6 +10,8 @@
 
 #include "host/deal/command_options.hpp"
 #include "host/exec/backends.hpp"
+#include "host/mapping/options.hpp"
+#include "host/node/watcher.hpp"
 #include "host/reason/profiles.hpp"
 #include "host/service/options.hpp"
 #include "host/window/scheduler.hpp"
@@ -43,7 +45,8 @@ struct QueryOptions {
   std::string text;  // Unless it is empty, it stands for the content of that file.
   std::string base;  // Empty for the file's own IRI.
   std::map<std::string, Argument> parameters;
-  Argument instances;  // A path, or empty.
+  Argument instances;          // A path, or empty.
+  std::string instances_text;  // Unless it is empty, it stands for the content of that file.
   std::vector<std::string> kb_files;
   std::vector<Graph> graphs;
   Entailment entailment = Entailment::none;
@@ -53,6 +56,7 @@ struct QueryOptions {
   ServiceOptions services;
   BackendChoice backend = BackendChoice::automatic;
   bool optimize = true;
+  bool is_confined = false;  // FROM names no local file.
 };
 
 // IRIs are as the user wrote them: bare, in angle brackets, or with one of the query's prefixes.
@@ -70,6 +74,8 @@ struct StreamOptions {
   std::uint64_t producers = 0;
   std::optional<Duration> max_ahead;
   bool has_chosen_max_ahead = false;
+  MappingOptions mapping;
+  std::map<std::string, std::string> contexts;  // The text of JSON-LD contexts, by their IRIs.
 
   // The rest is for networks.
   std::optional<std::string> scope;  // Of its blank nodes, which is then the same on every node.
@@ -134,7 +140,10 @@ struct RunOptions {
   StateOptions state;
   TransportOptions transport;
   std::vector<std::string> network_files;
-  bool is_share = false;  // Of a network. Then no operator's results depend on which others run beside it.
+  Watcher* watcher = nullptr;
+  bool keeps_rejected_text = false;  // For the watcher.
+  std::vector<OutputOptions> taps;   // None, or a further sink for each operator, which is no part of the state.
+  bool is_share = false;             // Of a network. Then no operator's results depend on which others run beside it.
 };
 
 }  // namespace millrace

@@ -84,6 +84,7 @@ class Pipeline {
         const bool is_all_read = close_unneeded_lanes();
         if (is_all_read && run_job(thread, Lull::last_call, lock)) continue;
         if (is_all_read && !work_.waits_for_others()) break;
+        work_.rest();
       }
       if (!job_error_) wait(thread, stopping, lock);  // The lock was given up for the glance.
     }

@@ -78,6 +78,9 @@ class Work {
   // Asked when there is no more input and no job: will another process yet make room for one, or bring one?
   [[nodiscard]] virtual bool waits_for_others() const { return false; }
 
+  // No job is running, no block is on its way, and there is nothing to do until more comes.
+  virtual void rest() {}
+
   // No more input will be read, because of a stop or an error.
   virtual void wind_down() {}
 

@@ -39,10 +39,14 @@ std::map<std::string, std::string> values_for(const algebra::Query& open, const 
   return values;
 }
 
-std::optional<InstanceTable> instances_for(const algebra::Query& open, const QueryOptions::Argument& file,
+std::optional<InstanceTable> instances_for(const algebra::Query& open, const QueryOptions& options,
                                            const Limits& limits) {
+  const QueryOptions::Argument& file = options.instances;
   if (file.text.empty()) return std::nullopt;
-  InstanceTable table = parse_instance_table(read_text(file.text, limits.message_bytes, "--max-message"), file.text);
+  InstanceTable table =
+      parse_instance_table(options.instances_text.empty() ? read_text(file.text, limits.message_bytes, "--max-message")
+                                                          : options.instances_text,
+                           file.text);
   if (!file.is_taken) return table;
   const auto is_known = [&](const InstanceTable::Cell& name) {
     return find_parameter(open, name.text.value()) != nullptr;
@@ -59,7 +63,7 @@ algebra::Query read_query(const QueryOptions& options, const Limits& limits, Log
   const auto read = [&](const algebra::Filling& filling) { return parse_query(unread, limits, filling); };
   algebra::Query query = read({.keeps_template = true});
   const std::map<std::string, std::string> values = values_for(query, options);
-  if (const std::optional<InstanceTable> table = instances_for(query, options.instances, limits)) {
+  if (const std::optional<InstanceTable> table = instances_for(query, options, limits)) {
     query = instantiate(query, *table, values, read);
   } else if (query.is_template) {
     query = read({.values = values});

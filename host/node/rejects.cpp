@@ -13,8 +13,8 @@ std::string count_of_events(std::uint64_t count, std::string_view kind) {
 
 }  // namespace
 
-Rejects::Rejects(std::string path, Log& log, Stats& stats, State* state)
-    : path_(std::move(path)), log_(log), stats_(stats) {
+Rejects::Rejects(std::string path, Log& log, Stats& stats, State* state, Watcher* watcher)
+    : path_(std::move(path)), log_(log), stats_(stats), watcher_(watcher) {
   if (!path_.empty()) file_.emplace(path_, "", state, "rejects");
 }
 
@@ -22,12 +22,12 @@ void Rejects::add_bad(const Fault& fault, const Event& event) {
   if (++stats_.rejected <= most_rejects_shown)
     log_.warn(Error(fault.place, "skipped an event: " + fault.message, fault.help));
   if (stats_.rejected == most_rejects_shown) log_.note("further bad events are counted, but not shown");
-  record(fault, event);
+  record(fault, event, false);
 }
 
 void Rejects::add_late(const Fault& fault, const Event& event) {
   if (++stats_.late == 1) log_.warn(Error(fault.place, fault.message, fault.help));
-  record(fault, event);
+  record(fault, event, true);
 }
 
 // The file is to stay a stream of events, so the patch goes in comments.
@@ -45,7 +45,8 @@ void Rejects::add_bad_update(const Fault& fault, std::string_view patch) {
   file_->write(text);
 }
 
-void Rejects::record(const Fault& fault, const Event& event) {
+void Rejects::record(const Fault& fault, const Event& event, bool is_late) {
+  if (watcher_ != nullptr) watcher_->leave_out(Error(fault.place, fault.message, fault.help), is_late, event.text());
   if (file_) file_->write(fmt::format("# {}: {}\n{}", to_string(fault.place), printable(fault.message), event.text()));
 }
 

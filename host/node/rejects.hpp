@@ -6,6 +6,7 @@
 
 #include "host/exec/stats.hpp"
 #include "host/node/log.hpp"
+#include "host/node/watcher.hpp"
 #include "io/read/event.hpp"
 #include "io/write/kept_file.hpp"
 
@@ -14,7 +15,7 @@ namespace millrace {
 class Rejects {
  public:
   // They are counted in `stats`, and kept at `path` unless that is empty.
-  Rejects(std::string path, Log& log, Stats& stats, State* state);
+  Rejects(std::string path, Log& log, Stats& stats, State* state, Watcher* watcher = nullptr);
 
   // Only now is the file changed.
   void open() {
@@ -29,11 +30,12 @@ class Rejects {
   void close();
 
  private:
-  void record(const Fault& fault, const Event& event);
+  void record(const Fault& fault, const Event& event, bool is_late);
 
   std::string path_;
   Log& log_;
   Stats& stats_;
+  Watcher* watcher_;
   std::optional<KeptFile> file_;
 };
 

@@ -94,11 +94,12 @@ class Run {
     const Pace pace = strongest.pace();
     const TextMemories gpus = make_text_memories(strongest.backend(), options_.resources.memory_bytes, pace.threads);
     for (RunningQuery& query : queries_) query.prepare(gpus);
-    rejects_.emplace(options_.rejects_path, log_, stats_, state());
+    rejects_.emplace(options_.rejects_path, log_, stats_, state(), options_.watcher);
     const ReaderContext context{held_, *rejects_, log_, stats_};
     inputs_->open(context, held_updates_, gpus, pace, stop_);
     Dataflow dataflow(wiring_, inputs_->for_dataflow(), inputs_->updates(), start_queries(context),
-                      {pace.backlog_bytes, options_.idle, options_.arrival_time}, held_, *connections_, log_);
+                      {pace.backlog_bytes, options_.idle, options_.arrival_time, options_.watcher}, held_,
+                      *connections_, log_);
     sinks_->open();
     rejects_->open();
     if (state() != nullptr && state()->is_resumed()) log_.note("resuming from " + state()->path());

@@ -146,6 +146,8 @@ Job StreamOperator::job_for(Task task) {
 }
 
 void StreamOperator::run(Worker& worker, const Task& task) {
+  const std::uint64_t earlier_evaluations = worker.stats.evaluations;
+  const std::uint64_t earlier_results = worker.stats.results;
   try {
     std::optional<Turns::Holder> turn;
     if (!task.windows.evaluations.empty()) turn.emplace(turns_, task.turn);
@@ -160,6 +162,8 @@ void StreamOperator::run(Worker& worker, const Task& task) {
     sequencer_.abandon();
     throw;
   }
+  evaluations_ += worker.stats.evaluations - earlier_evaluations;
+  results_ += worker.stats.results - earlier_results;
   worker.delivery.standing = task.standing;
   sequencer_.finish(task.number, worker.delivery, task.closed, worker.stats);
   --running_jobs_;

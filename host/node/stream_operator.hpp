@@ -13,6 +13,7 @@
 #include "host/node/pipeline.hpp"
 #include "host/node/sequencer.hpp"
 #include "host/node/turns.hpp"
+#include "host/node/watcher.hpp"
 #include "host/window/scheduler.hpp"
 
 namespace millrace {
@@ -92,6 +93,9 @@ class StreamOperator {
   // What its jobs have made for the queries that read it since the last call, in order.
   std::vector<Delivery> take_feed();
 
+  // As of its last job.
+  [[nodiscard]] RunStatus::Query status() const { return {evaluations_, results_, reported_.watermark}; }
+
   // Of all threads. No job may be running.
   [[nodiscard]] Stats stats() const;
 
@@ -149,6 +153,8 @@ class StreamOperator {
   std::optional<Clock::time_point> closed_since_;  // Of the oldest window that is in no batch yet.
   std::atomic<unsigned> running_jobs_ = 0;
   std::atomic<std::uint32_t> most_evaluations_;
+  std::atomic<std::uint64_t> evaluations_ = 0;
+  std::atomic<std::uint64_t> results_ = 0;
   std::mutex feed_mutex_;
   std::vector<Delivery> feed_;
 };

@@ -103,6 +103,7 @@ class MessageSource final : public ChunkSource {
   }
 
   [[nodiscard]] bool may_be_nquads(const Workbench& bench) const {
+    if (options_.read) return false;
     if (options_.syntax && options_.syntax != RdfSyntax::nquads && options_.syntax != RdfSyntax::ntriples) return false;
     std::size_t begin = 0;
     return std::ranges::none_of(bench.messages, [&](const Workbench::Message& message) {
@@ -120,6 +121,8 @@ class MessageSource final : public ChunkSource {
       bench.builder.set_scope(message.scope);
       if (message.refused_bytes > 0) {
         refuse(message.refused_bytes, text, bench.builder);
+      } else if (options_.read) {
+        options_.read(text, message.number, bench.builder);
       } else if (is_dscep(text)) {
         dscep::read_message(text, {message.number}, bench.builder);
       } else if (is_jelly(text)) {

@@ -11,6 +11,18 @@
 #include "io/transport/zeromq.hpp"
 
 namespace millrace {
+namespace {
+
+UsageError unknown_scheme(std::string_view name) {
+  return UsageError(fmt::format("{} is neither a file nor an endpoint", name), std::string(endpoint_forms));
+}
+
+LocalEnds& local_ends_of(const Endpoint& endpoint) {
+  if (endpoint.options.local == nullptr) throw unknown_scheme(endpoint.address);
+  return *endpoint.options.local;
+}
+
+}  // namespace
 
 Transport transport_of(std::string_view name) {
   const std::size_t colon = name.find("://");
@@ -20,10 +32,15 @@ Transport transport_of(std::string_view name) {
     return Transport::file;
   if (scheme == "tcp" || scheme == "ipc") return Transport::plain;
   if (scheme == "link" || scheme == "link+ipc") return Transport::link;
-  if (scheme != "kafka")
-    throw UsageError(fmt::format("{} is neither a file nor an endpoint", name), std::string(endpoint_forms));
+  if (name.starts_with(local_scheme)) return Transport::local;
+  if (scheme != "kafka") throw unknown_scheme(name);
   kafka::Address::of(name);
   return Transport::kafka;
+}
+
+bool acknowledges(std::string_view name) {
+  const Transport transport = transport_of(name);
+  return transport == Transport::link || transport == Transport::kafka || transport == Transport::local;
 }
 
 void check_subject(const std::string& address, const std::string& expected, const std::string& stream) {
@@ -36,6 +53,7 @@ void check_subject(const std::string& address, const std::string& expected, cons
 
 std::unique_ptr<Receiver> open_receiver(const Endpoint& endpoint, const ReceiverOptions& options) {
   switch (transport_of(endpoint.address)) {
+    case Transport::local: return local_ends_of(endpoint).open_receiver(endpoint);
     case Transport::link: return link::open_receiver(endpoint);
     case Transport::kafka: return kafka::open_receiver(endpoint, options);
     default: return endpoint.dials ? connect_subscriber(endpoint) : listen_for_producers(endpoint, options.most_bytes);
@@ -44,6 +62,7 @@ std::unique_ptr<Receiver> open_receiver(const Endpoint& endpoint, const Receiver
 
 std::unique_ptr<Sender> open_sender(const Endpoint& endpoint, const SenderOptions& options) {
   switch (transport_of(endpoint.address)) {
+    case Transport::local: return local_ends_of(endpoint).open_sender(endpoint);
     case Transport::link: return link::open_sender(endpoint, options);
     case Transport::kafka: return kafka::open_sender(endpoint, options);
     default: return endpoint.dials ? connect_producer(endpoint) : listen_for_subscribers(endpoint, options.wait_for);

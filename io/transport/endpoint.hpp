@@ -16,13 +16,20 @@
 namespace millrace {
 
 class Bell;
+class LocalEnds;
 class State;
 
-enum class Transport : std::uint8_t { file, plain, link, kafka };
+enum class Transport : std::uint8_t { file, plain, link, kafka, mqtt, local };
 
 // Throws UsageError for an unknown scheme, and for a malformed address of Kafka.
 Transport transport_of(std::string_view name);
 inline bool is_endpoint(std::string_view name) { return transport_of(name) != Transport::file; }
+
+// Whether what comes from there after a checkpoint comes again after a crash.
+bool acknowledges(std::string_view name);
+
+// An address that starts so is one of the program around the run: see LocalEnds.
+inline constexpr std::string_view local_scheme = "local://";
 
 inline constexpr std::string_view endpoint_forms =
     "an endpoint is tcp://HOST:PORT, ipc://PATH, link://HOST:PORT, link+ipc://PATH or kafka://BROKERS/TOPIC";
@@ -40,6 +47,7 @@ struct TransportOptions {
   std::vector<std::pair<std::string, std::string>> kafka;  // librdkafka's settings; the later one wins.
   std::uint64_t log_bytes = std::uint64_t{256} << 20U;     // The most that a sender keeps until it is acknowledged.
   std::string name;                                        // By which writers know this reader. It may be empty.
+  LocalEnds* local = nullptr;
 };
 
 struct Endpoint {
@@ -70,6 +78,14 @@ struct SenderOptions {
   std::uint64_t wait_for = 0;
   std::vector<std::string> readers;  // Of a link: those that are waited for by name.
   std::string foreign_end;           // Of Kafka, for readers that expect nothing but data: what stands for `#end`.
+};
+
+// The endpoints of a run that is a part of a larger program, such as the server.
+class LocalEnds {
+ public:
+  virtual ~LocalEnds() = default;
+  virtual std::unique_ptr<Receiver> open_receiver(const Endpoint& endpoint) = 0;
+  virtual std::unique_ptr<Sender> open_sender(const Endpoint& endpoint) = 0;
 };
 
 std::unique_ptr<Receiver> open_receiver(const Endpoint& endpoint, const ReceiverOptions& options);

@@ -1,9 +1,9 @@
-#include "host/cli/run_options.hpp"
+#include "host/options/run_options.hpp"
 
 #include <fmt/format.h>
 
-#include "host/cli/common_options.hpp"
-#include "host/cli/values.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/values.hpp"
 
 namespace millrace {
 namespace {

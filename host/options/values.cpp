@@ -1,4 +1,4 @@
-#include "host/cli/values.hpp"
+#include "host/options/values.hpp"
 
 #include <fmt/format.h>
 

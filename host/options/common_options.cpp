@@ -1,8 +1,8 @@
-#include "host/cli/common_options.hpp"
+#include "host/options/common_options.hpp"
 
 #include <fmt/format.h>
 
-#include "host/cli/values.hpp"
+#include "host/options/values.hpp"
 
 namespace millrace {
 namespace {

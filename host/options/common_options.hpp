@@ -1,8 +1,8 @@
 // The groups of options that several commands have.
 #pragma once
 
-#include "host/cli/command.hpp"
 #include "host/node/options.hpp"
+#include "host/options/command.hpp"
 
 namespace millrace {
 

@@ -1,9 +1,9 @@
-#include "host/cli/command.hpp"
+#include "host/options/command.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "host/cli/values.hpp"
+#include "host/options/values.hpp"
 
 namespace millrace {
 

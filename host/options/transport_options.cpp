@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "host/cli/common_options.hpp"
-#include "host/cli/values.hpp"
 #include "host/network/properties.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/values.hpp"
 #include "io/transport/keys.hpp"
 
 namespace millrace {

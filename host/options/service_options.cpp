@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "host/cli/common_options.hpp"
-#include "host/cli/values.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/values.hpp"
 
 namespace millrace {
 namespace {

@@ -1,8 +1,8 @@
 // The options that `run` and `node` share. The first four groups are also the keys of a network's file.
 #pragma once
 
-#include "host/cli/command.hpp"
 #include "host/network/draft.hpp"
+#include "host/options/command.hpp"
 
 namespace millrace {
 

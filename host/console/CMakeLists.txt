@@ -1,0 +1,1 @@
+add_library(millrace_console STATIC console_files.cpp)
