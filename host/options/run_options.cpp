@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/options/common_options.hpp"
+#include "host/options/mapping_options.hpp"
 #include "host/options/values.hpp"
 
 namespace millrace {
@@ -73,6 +74,7 @@ void add_stream_options(Command& command, StreamOptions& stream) {
                   stream.has_chosen_max_ahead = true;
                   stream.max_ahead = text == "off" ? std::nullopt : std::optional(duration_value(option, text));
                 });
+  add_mapping_options(command, stream.mapping);
 }
 
 void add_output_options(Command& command, OutputOptions& output) {
