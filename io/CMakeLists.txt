@@ -76,3 +76,5 @@ target_link_libraries(millrace_io PUBLIC millrace_kb millrace_text
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::ZMQ PkgConfig::ZSTD ZLIB::ZLIB)
 millrace_load_late(millrace_io CURL)
 millrace_load_late(millrace_io RDKAFKA)
+
+add_subdirectory(records)

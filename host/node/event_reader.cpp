@@ -19,7 +19,9 @@ ReadOptions read_options_for(const StreamOptions& stream, const algebra::Query& 
           .metadata_graph = spell_iri(stream.metadata_graph, names),
           .time_unit = stream.time_unit,
           .event_end = end,
-          .marker = end == EventEnd::marker ? spell_iri(stream.event_end, names) : ""};
+          .marker = end == EventEnd::marker ? spell_iri(stream.event_end, names) : "",
+          .contexts = stream.contexts,
+          .shared_blank_nodes = stream.shared_blank_nodes};
 }
 
 EventReader::EventReader(std::string source_name, const ReadOptions& options, bool sort, const ReaderContext& context)

@@ -50,6 +50,10 @@ void check_holds(const Dataset::File& file, const TripleKinds& kinds, bool with_
   }
 }
 
+void show_warnings(const Chunk& chunk, const Dataset::File& file, Log& log) {
+  for (const Error& warning : chunk.warnings) log.warn(in_source(warning, Document{file.path}.name()));
+}
+
 void raise_fault(const Chunk& chunk, const Dataset::File& file, std::uint64_t lines_before) {
   if (chunk.faults.empty()) return;
   Fault fault = chunk.faults.front();

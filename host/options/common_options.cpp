@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/options/values.hpp"
+#include "io/text/byte_source.hpp"
 
 namespace millrace {
 namespace {
@@ -25,6 +26,18 @@ void add_parameter_option(OptionGroup& group, QueryOptions& query) {
     entry->second = {text.substr(end + 1)};
   };
   group.value("--param", "NAME=VALUE", "Fill a parameter of a template; repeatable", read).is_repeatable = true;
+}
+
+void add_context_option(OptionGroup& group, std::map<std::string, std::string>& contexts) {
+  const Option::Reader read = [&contexts](const std::string& option, const std::string& text) {
+    auto [iri, path] = named_place(text);
+    if (iri.starts_with('<') && iri.ends_with('>')) iri = iri.substr(1, iri.size() - 2);
+    if (iri.empty() || path.empty() || path == "-")
+      throw UsageError(fmt::format("{} takes IRI=FILE, not \"{}\"", option, text));
+    contexts[iri] = read_text(path, Limits().message_bytes, "a smaller context");
+  };
+  group.value("--context", "IRI=FILE", "The JSON-LD context that documents name by this IRI; repeatable", read)
+      .is_repeatable = true;
 }
 
 void add_meaning_options(OptionGroup& group, QueryOptions& query) {

@@ -8,6 +8,9 @@ namespace millrace {
 
 void add_parameter_option(OptionGroup& group, QueryOptions& query);
 
+// A command that reads both a KB and streams has it once, and it fills the contexts of both.
+void add_context_option(OptionGroup& group, std::map<std::string, std::string>& contexts);
+
 // What a query means, besides its text: the parameters, the reasoning and the base.
 void add_meaning_options(OptionGroup& group, QueryOptions& query);
 

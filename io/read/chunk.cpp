@@ -4,6 +4,12 @@
 
 namespace millrace {
 
+Error in_source(const Error& warning, std::string source) {
+  Place place = warning.place();
+  place.source = std::move(source);
+  return {std::move(place), warning.what(), warning.help()};
+}
+
 Fault Fault::from(const Error& error) {
   return {error.place(), error.what(), error.help(), dynamic_cast<const LimitError*>(&error) != nullptr};
 }

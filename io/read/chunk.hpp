@@ -44,6 +44,8 @@ struct Fault {
   void transfer(Archive& archive);
 };
 
+Error in_source(const Error& warning, std::string source);
+
 // A timestamp as an event states it.
 struct Stamp {
   enum class Source : std::uint8_t { none, at_time, generated_at_time, time_property };  // The later wins.
@@ -125,6 +127,7 @@ struct Chunk {
   std::vector<std::uint32_t> metadata;  // Which of the triples are metadata, in rising order.
   std::vector<Section> sections;
   std::vector<Fault> faults;
+  std::vector<Error> warnings;  // Their places have whole line numbers, and no source.
   std::vector<Message> messages;
   std::optional<Notice> notice;         // It follows the messages.
   std::optional<std::uint64_t> offset;  // From where its file can be read again.

@@ -248,6 +248,7 @@ std::shared_ptr<Chunk> ChunkBuilder::finish(std::uint64_t lines) {
   chunk->sections = sections_;
   chunk->text = text_;
   chunk->faults = std::exchange(faults_, {});
+  chunk->warnings = std::exchange(warnings_, {});
   chunk->messages = std::exchange(messages_, {});
   chunk->lines = lines;
   terms_.reset();

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -43,6 +44,9 @@ struct ReadOptions {
   // Any but the first is for bare triples, and excludes `takes_plain_triples`.
   EventEnd event_end = EventEnd::graph;
   std::string marker;  // The spelling of its predicate.
+
+  std::map<std::string, std::string> contexts;  // The text of JSON-LD contexts, by their IRIs.
+  bool shared_blank_nodes = false;              // Among the JSON-LD documents of one file.
 
   [[nodiscard]] bool has_bare_triples() const { return event_end != EventEnd::graph; }
   [[nodiscard]] std::string_view time_of_bare_triples() const {
@@ -102,6 +106,7 @@ class ChunkBuilder final : public StatementSink {
 
   // `first` and `last` are the terms at the ends of the broken `text`, or empty.
   void add_fault(Fault fault, std::string_view text, std::string_view first = {}, std::string_view last = {});
+  void add_warning(Error warning) { warnings_.push_back(std::move(warning)); }
 
   // A message may be read again in another syntax: discard_message() undoes all since the last one ended.
   void end_message(std::uint64_t number);
@@ -164,6 +169,7 @@ class ChunkBuilder final : public StatementSink {
   std::vector<std::uint32_t> metadata_;
   std::vector<Section> sections_;
   std::vector<Fault> faults_;
+  std::vector<Error> warnings_;
   std::vector<Chunk::Message> messages_;
   std::string text_;
   std::string section_name_;  // As written; empty if the next statement must start a section.

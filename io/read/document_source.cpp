@@ -47,6 +47,7 @@ std::unique_ptr<ChunkSource> make_source(std::unique_ptr<ByteSource> bytes, cons
   }
   if (syntax == RdfSyntax::jelly) return make_jelly_source(std::move(bytes), document.name(), document.scope, limits);
   if (syntax == RdfSyntax::dscep) return dscep::make_source(std::move(bytes), document.scope);
+  if (syntax == RdfSyntax::jsonld) throw SyntaxError(Place{document.name()}, "JSON-LD is not supported yet");
   std::string base = file_iri(document.path == "-" ? "stdin" : document.path);
   if (syntax == RdfSyntax::rdfxml)
     return make_rdfxml_source(std::move(bytes), document.name(), std::move(base), document.scope);
@@ -98,7 +99,7 @@ class UnknownSyntax final : public ChunkSource {
     std::string more(block_bytes / 4, '\0');
     const std::size_t size = bytes_->read(more);
     start_.append(more, 0, size);
-    const std::optional<RdfSyntax> syntax = recognise_syntax(size == 0 ? start_ + '\n' : start_, document_.name());
+    const std::optional<RdfSyntax> syntax = recognise_syntax(size == 0 ? start_ + '\n' : start_);
     if (syntax || size == 0 || start_.size() >= most_examined) settle(syntax.value_or(RdfSyntax::nquads));
   }
 

@@ -57,6 +57,7 @@ EventAssembler::EventAssembler(std::string source, const ReadOptions& options, b
 void EventAssembler::add(const ChunkPtr& chunk) {
   std::size_t next = 0;
   read_clock();
+  for (const Error& warning : chunk->warnings) handler_->warn(in_source(warning, source_));
   const auto add_until = [&](std::size_t end) {
     for (; next < end; ++next) {
       const Section& section = chunk->sections[next];

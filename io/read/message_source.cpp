@@ -178,7 +178,7 @@ class MessageSource final : public ChunkSource {
     builder.discard_message();
     try {
       refuse_if_encoded(text);
-      const std::optional<RdfSyntax> looks = recognise_syntax(text, {});
+      const std::optional<RdfSyntax> looks = recognise_syntax(text);
       if (looks == RdfSyntax::nquads || (read_trig(text, builder) && looks != RdfSyntax::trig)) {
         builder.discard_message();
         read_block(text, {.stop_at_fault = stop}, builder);

@@ -57,7 +57,7 @@ std::optional<RdfSyntax> syntax_for_extension(std::string_view extension) {
   return std::nullopt;  // Files named .rdf and .owl are often Turtle, so their text decides.
 }
 
-std::optional<RdfSyntax> recognise_syntax(std::string_view start, const std::string& name) {
+std::optional<RdfSyntax> recognise_syntax(std::string_view start) {
   if (dscep::starts_as_message(start)) return RdfSyntax::dscep;
   if (jelly::starts_as_jelly(start)) return RdfSyntax::jelly;
   const std::string_view opening = without_start_space(start);
@@ -69,9 +69,7 @@ std::optional<RdfSyntax> recognise_syntax(std::string_view start, const std::str
   }
   if (opening.starts_with('{') || opening.starts_with('[')) {
     const std::string_view inside = without_start_space(opening.substr(1));
-    if (inside.starts_with('"') || (opening[0] == '[' && inside.starts_with('{'))) {
-      throw SyntaxError(Place{name}, "this is JSON, and JSON-LD is not supported yet", "convert it to N-Quads or TriG");
-    }
+    if (inside.starts_with('"') || (opening[0] == '[' && inside.starts_with('{'))) return RdfSyntax::jsonld;
   }
   const Limits limits;
   LineParser parser(limits, true, true);

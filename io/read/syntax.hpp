@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-enum class RdfSyntax : std::uint8_t { nquads, ntriples, trig, turtle, rdfxml, jelly, dscep };
+enum class RdfSyntax : std::uint8_t { nquads, ntriples, trig, turtle, rdfxml, jelly, dscep, jsonld };
 
 // In lower case, without its dot, and looking past .gz and .zst.
 std::string extension_of(std::string_view path);
@@ -16,8 +16,8 @@ std::string extension_of(std::string_view path);
 std::optional<RdfSyntax> syntax_for_extension(std::string_view extension);
 
 // Nothing while the whole lines of `start` are plain triples, which every text syntax can hold. A broken line gives
-// no verdict either. Throws SyntaxError, at `name`, for JSON that is not DSCEP's.
-std::optional<RdfSyntax> recognise_syntax(std::string_view start, const std::string& name);
+// no verdict either. JSON that is not DSCEP's is JSON-LD.
+std::optional<RdfSyntax> recognise_syntax(std::string_view start);
 
 // Of a text that recognise_syntax() leaves open.
 struct PlainStart {

@@ -21,7 +21,7 @@ class State;
 
 enum class Transport : std::uint8_t { file, plain, link, kafka, mqtt, local };
 
-// Throws UsageError for an unknown scheme, and for a malformed address of Kafka.
+// Throws UsageError for an unknown scheme, and for a malformed address of Kafka or MQTT.
 Transport transport_of(std::string_view name);
 inline bool is_endpoint(std::string_view name) { return transport_of(name) != Transport::file; }
 
@@ -32,13 +32,23 @@ bool acknowledges(std::string_view name);
 inline constexpr std::string_view local_scheme = "local://";
 
 inline constexpr std::string_view endpoint_forms =
-    "an endpoint is tcp://HOST:PORT, ipc://PATH, link://HOST:PORT, link+ipc://PATH or kafka://BROKERS/TOPIC";
+    "an endpoint is tcp://HOST:PORT, ipc://PATH, link://HOST:PORT, link+ipc://PATH, kafka://BROKERS/TOPIC or "
+    "mqtt://HOST/TOPIC";
 
 // CURVE's keys, in Z85. Without a secret one there is neither encryption nor authentication.
 struct Keys {
   std::string secret;
   std::vector<std::string> allowed;  // The public keys that may connect.
   std::string server;                // The public key of whoever listens.
+};
+
+// Each may be empty. The last three are paths of PEM files.
+struct MqttSettings {
+  std::string username;
+  std::string password;
+  std::string ca_file;
+  std::string certificate_file;
+  std::string key_file;
 };
 
 // What holds for all endpoints of a process.
@@ -48,11 +58,12 @@ struct TransportOptions {
   std::uint64_t log_bytes = std::uint64_t{256} << 20U;     // The most that a sender keeps until it is acknowledged.
   std::string name;                                        // By which writers know this reader. It may be empty.
   LocalEnds* local = nullptr;
+  MqttSettings mqtt;
 };
 
 struct Endpoint {
   std::string address;
-  bool dials = false;  // As opposed to listening. It means nothing to Kafka.
+  bool dials = false;  // As opposed to listening. It means nothing to a broker.
   TransportOptions options;
   std::string subject;  // Between the nodes of a network: the stream's IRI, on which both ends must agree.
 

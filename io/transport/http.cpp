@@ -16,7 +16,7 @@ namespace millrace {
 namespace {
 
 const LateLibrary& curl_library() {
-  static const LateLibrary library(MILLRACE_CURL_LIBRARY, "SERVICE");
+  static const LateLibrary library(MILLRACE_CURL_LIBRARY, "an HTTP request");
   return library;
 }
 
@@ -100,21 +100,36 @@ std::optional<std::string> bare_http_url(const std::string& url) {
   return part(CURLUPART_URL);
 }
 
+// Only a transfer of the multi interface can be woken from another thread.
 struct HttpClient::Handles {
   std::array<char, CURL_ERROR_SIZE> trouble{};
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, FROM_CURL(curl_slist_free_all)};
+  std::string accept;
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl{new_handle(), FROM_CURL(curl_easy_cleanup)};
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{FROM_CURL(curl_multi_init)(),
+                                                              FROM_CURL(curl_multi_cleanup)};
+
+  CURLcode perform(const std::atomic<bool>& is_cancelled) {
+    trouble.front() = '\0';
+    if (FROM_CURL(curl_multi_add_handle)(multi.get(), curl.get()) != CURLM_OK) return CURLE_FAILED_INIT;
+    int running = 1;
+    while (!is_cancelled && FROM_CURL(curl_multi_perform)(multi.get(), &running) == CURLM_OK && running > 0 &&
+           FROM_CURL(curl_multi_poll)(multi.get(), nullptr, 0, 1000, nullptr) == CURLM_OK) {
+    }
+    int others = 0;
+    const CURLMsg* const done = FROM_CURL(curl_multi_info_read)(multi.get(), &others);
+    const CURLcode code = done == nullptr ? CURLE_ABORTED_BY_CALLBACK : done->data.result;
+    FROM_CURL(curl_multi_remove_handle)(multi.get(), curl.get());
+    return code;
+  }
 };
 
 HttpClient::HttpClient(std::string_view accepted_type, std::chrono::nanoseconds timeout, std::size_t most_body_bytes)
     : handles_(std::make_unique<Handles>()), most_body_bytes_(most_body_bytes) {
   CURL* const curl = handles_->curl.get();
-  handles_->headers.reset(FROM_CURL(curl_slist_append)(nullptr, fmt::format("Accept: {}", accepted_type).c_str()));
-  if (curl == nullptr || FROM_CURL(curl_slist_append)(handles_->headers.get(), "Expect:") == nullptr)
-    throw std::bad_alloc();
+  if (curl == nullptr || !handles_->multi) throw std::bad_alloc();
+  handles_->accept = fmt::format("Accept: {}", accepted_type);
   constexpr std::chrono::milliseconds longest = std::chrono::days(24);  // libcurl counts in 31 bits.
   set(curl, CURLOPT_TIMEOUT_MS, long{std::min(std::chrono::ceil<std::chrono::milliseconds>(timeout), longest).count()});
-  set(curl, CURLOPT_HTTPHEADER, handles_->headers.get());
   set(curl, CURLOPT_USERAGENT, "Millrace");
   set(curl, CURLOPT_ACCEPT_ENCODING, "");
   set(curl, CURLOPT_PROXY, "");
@@ -127,15 +142,38 @@ HttpClient::HttpClient(std::string_view accepted_type, std::chrono::nanoseconds 
 HttpClient::~HttpClient() = default;
 
 HttpReply HttpClient::post(const std::string& url, std::string_view field, std::string_view value) {
+  return post_body(url, "application/x-www-form-urlencoded", form_of(field, value), {});
+}
+
+void HttpClient::cancel() {
+  is_cancelled_ = true;
+  FROM_CURL(curl_multi_wakeup)(handles_->multi.get());
+}
+
+HttpReply HttpClient::post_body(const std::string& url, std::string_view type, std::string_view body,
+                                const std::vector<std::string>& headers) {
+  std::vector<std::string> lines{handles_->accept, "Expect:", fmt::format("Content-Type: {}", type)};
+  lines.insert(lines.end(), headers.begin(), headers.end());
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> list(nullptr, FROM_CURL(curl_slist_free_all));
+  for (const std::string& line : lines) {
+    if (std::ranges::any_of(line, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; }))
+      return {HttpReply::Outcome::broken, "a header has a control character"};
+    curl_slist* const first = FROM_CURL(curl_slist_append)(list.get(), line.c_str());
+    if (first == nullptr) throw std::bad_alloc();
+    if (!list) list.reset(first);
+  }
+
   CURL* const curl = handles_->curl.get();
-  const std::string form = form_of(field, value);
   HttpReply reply;
   Download download{reply, most_body_bytes_};
   set(curl, CURLOPT_URL, url.c_str());
-  set(curl, CURLOPT_POSTFIELDS, form.c_str());
+  set(curl, CURLOPT_HTTPHEADER, list.get());
+  set(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  set(curl, CURLOPT_POSTFIELDS, body.empty() ? "" : body.data());  // With null, libcurl would read standard input.
   set(curl, CURLOPT_HEADERDATA, &reply);
   set(curl, CURLOPT_WRITEDATA, &download);
-  if (const CURLcode code = FROM_CURL(curl_easy_perform)(curl); code != CURLE_OK) {
+  if (const CURLcode code = handles_->perform(is_cancelled_); code != CURLE_OK) {
+    if (is_cancelled_) return {HttpReply::Outcome::broken, "the request was cancelled"};
     if (reply.outcome == HttpReply::Outcome::too_large) return reply;
     return {HttpReply::Outcome::broken,
             handles_->trouble.front() == '\0' ? FROM_CURL(curl_easy_strerror)(code) : handles_->trouble.data()};

@@ -1,6 +1,7 @@
 // HTTP and HTTPS requests. Only the URL that is given is contacted: there is no proxy, and redirects are not followed.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace millrace {
 
@@ -37,8 +39,17 @@ class HttpClient {
   // Posts a form with one field.
   HttpReply post(const std::string& url, std::string_view field, std::string_view value);
 
+  // Each of `headers` is "Name: value". If one of them or `type` has a control character, the request is broken.
+  HttpReply post_body(const std::string& url, std::string_view type, std::string_view body,
+                      const std::vector<std::string>& headers);
+
+  // Any thread may call it. The running request, and every later one, is broken at once.
+  void cancel();
+
  private:
   struct Handles;
+
+  std::atomic<bool> is_cancelled_ = false;
   std::unique_ptr<Handles> handles_;
   std::size_t most_body_bytes_;
 };
