@@ -54,7 +54,7 @@ std::string words_given(const CLI::App& app) {
 
 std::variant<Command*, std::string> parse_command_line(const std::vector<std::unique_ptr<Command>>& commands, int count,
                                                        const char* const* arguments) {
-  CLI::App app("Millrace answers continuous SPARQL queries over RDF streams, on a GPU or on CPU cores.", "millrace");
+  CLI::App app(program_summary, "millrace");
   app.set_version_flag("--version", "millrace " MILLRACE_VERSION);
   app.get_formatter()->column_width(32);
   app.require_subcommand(0, 1);

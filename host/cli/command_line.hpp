@@ -10,6 +10,9 @@
 
 namespace millrace {
 
+inline constexpr const char* program_summary =
+    "Millrace answers continuous SPARQL queries over RDF streams, on a GPU or on CPU cores.";
+
 // The one of `commands` to run, with its options read, or the text that --help or --version asks for.
 // Throws UsageError.
 std::variant<Command*, std::string> parse_command_line(const std::vector<std::unique_ptr<Command>>& commands, int count,

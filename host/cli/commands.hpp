@@ -21,6 +21,8 @@ std::unique_ptr<Command> make_kb_build_command();
 std::unique_ptr<Command> make_kb_check_command();
 std::unique_ptr<Command> make_generate_command();
 std::unique_ptr<Command> make_keygen_command();
+std::unique_ptr<Command> make_manual_command();
+std::unique_ptr<Command> make_completions_command();
 std::unique_ptr<Command> make_doctor_command();
 
 // In the order of the help. One with a name of two words comes after the one that has the first.
@@ -39,6 +41,8 @@ inline std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_kb_check_command());
   commands.push_back(make_generate_command());
   commands.push_back(make_keygen_command());
+  commands.push_back(make_manual_command());
+  commands.push_back(make_completions_command());
   commands.push_back(make_doctor_command());
   return commands;
 }
