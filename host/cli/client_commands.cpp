@@ -37,7 +37,7 @@ class ProduceCommand final : public Command {
   void run(Log& log) override {
     require_endpoint(options_.endpoint);
     check_keys(options_.transport.keys);
-    if (!options_.state.path.empty() && transport_of(options_.endpoint) == Transport::plain)
+    if (!options_.state.path.empty() && !acknowledges(options_.endpoint))
       throw UsageError("--state needs an endpoint that acknowledges: link:// or kafka://");
     if (!options_.state.path.empty() && options_.speed && !FileMark::of(options_.stream.source, 0))
       throw UsageError("--speed with --state needs a file, not a pipe");

@@ -28,7 +28,9 @@ class ConvertCommand final : public Command {
                                 {"ntriples", RdfSyntax::ntriples},
                                 {"turtle", RdfSyntax::turtle},
                                 {"rdfxml", RdfSyntax::rdfxml},
-                                {"jelly", RdfSyntax::jelly}});
+                                {"jelly", RdfSyntax::jelly},
+                                {"jsonld", RdfSyntax::jsonld}});
+    add_context_option(syntaxes, options_.events.contexts);
     syntaxes.choice<RdfSyntax>(
         "--to", "Default: by extension, and nquads for -", to_,
         {{"nquads", RdfSyntax::nquads}, {"ntriples", RdfSyntax::ntriples}, {"jelly", RdfSyntax::jelly}});
@@ -109,7 +111,7 @@ class ConvertCommand final : public Command {
   [[nodiscard]] RdfSyntax syntax_of_output() const {
     if (options_.output == "-") return RdfSyntax::nquads;
     const std::optional<RdfSyntax> syntax = syntax_for_extension(extension_of(options_.output));
-    if (syntax && syntax != RdfSyntax::trig && syntax != RdfSyntax::turtle) return *syntax;
+    if (syntax == RdfSyntax::nquads || syntax == RdfSyntax::ntriples || syntax == RdfSyntax::jelly) return *syntax;
     throw UsageError(fmt::format("the output {} does not end in .nq, .nt or .jelly", options_.output),
                      "those are the syntaxes that it writes; for another name, say which with --to");
   }

@@ -26,6 +26,8 @@ class BuildCommand final : public Command {
                 "  millrace kb build all.kb -o genres.kb --for genres.rq --entail rdfs") {
     argument("FILE", "Files of RDF, or snapshots", options_.files);
     group("Output").text("-o,--out", "SNAPSHOT", "The file to write or replace", options_.out).is_required = true;
+    OptionGroup reading = group("Reading");
+    add_context_option(reading, options_.query.contexts);
     OptionGroup cut = group("Cutting it down");
     cut.value("--for", "QUERY", "Hold only what this query can touch; repeatable",
               [this](const std::string& /*option*/, const std::string& text) { options_.query_paths.push_back(text); })
@@ -45,7 +47,7 @@ class BuildCommand final : public Command {
         (query.entailment != Entailment::none || !query.rule_files.empty() || query.stream_schema)) {
       log.warn(Error("without --for, the options on reasoning change nothing: a snapshot holds no derived facts",
                      "give them to `run` or `query`"));
-      query = {};
+      query = {.contexts = query.contexts};
     }
     build_snapshot(options_, log, stop_on_signals());
     check_shared_arguments(query);

@@ -43,6 +43,7 @@ class Copier final : public ChunkConsumer {
       : file_(file), name_(Document{file.path}.name()), writer_(writer), log_(log) {}
 
   void consume(std::shared_ptr<Chunk> chunk, std::optional<double> progress) override {
+    show_warnings(*chunk, file_, log_);
     raise_fault(*chunk, file_, lines_);
     lines_ += chunk->lines;
     const TermsView terms = chunk->terms();
@@ -116,7 +117,8 @@ class Builder {
       const ReadOptions reading{.filter = &filter,
                                 .limits = options_.resources.limits,
                                 .events = false,
-                                .keep_graphs = document.graphs == snapshot::Graphs::held};
+                                .keep_graphs = document.graphs == snapshot::Graphs::held,
+                                .contexts = options_.query.contexts};
       writer.begin_document(std::move(document));
       Copier copier(file, writer, log_);
       const auto source = open_kb_file(file, {.is_verbatim = true}, reading, stop_.descriptor());

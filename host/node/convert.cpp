@@ -59,6 +59,7 @@ class Converter final : public ChunkConsumer, EventHandler {
 
  private:
   void copy(const Chunk& chunk) {
+    show_warnings(chunk, input_, log_);
     std::uint32_t next = 0;
     std::string_view graph;
     for (const Section& section : chunk.sections) {
@@ -172,6 +173,7 @@ void convert(const ConvertOptions& options, Log& log, Stop& stop) {
   ReadOptions reading = read_options_for(options.events, names, everything, options.resources.limits);
   reading.events = reading.has_bare_triples();
   reading.keep_graphs = !reading.events;
+  reading.shared_blank_nodes = options.shared_blank_nodes;
   std::vector<Stats> unused(options.resources.threads);
   std::optional<Converter> converter;
   for (std::size_t number = 0; number < options.inputs.size(); ++number) {

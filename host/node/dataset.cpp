@@ -97,6 +97,7 @@ class DatasetResolver {
       for (const QueryOptions::Graph& graph : options_.graphs) add_named(spell_iri(graph.iri, query_), graph.path);
       add_own_graphs();
     }
+    dataset_.contexts = options_.contexts;
     return std::move(dataset_);
   }
 
@@ -168,7 +169,8 @@ class DatasetResolver {
 bool Dataset::File::may_name_graphs() const {
   if (snapshot) return stored().graphs != snapshot::Graphs::none_in_syntax;
   const std::optional<RdfSyntax> syntax = syntax_for_extension(extension_of(path));
-  return !syntax || syntax == RdfSyntax::nquads || syntax == RdfSyntax::trig || syntax == RdfSyntax::jelly;
+  return !syntax || syntax == RdfSyntax::nquads || syntax == RdfSyntax::trig || syntax == RdfSyntax::jelly ||
+         syntax == RdfSyntax::jsonld;
 }
 
 std::vector<std::string> Dataset::paths() const {

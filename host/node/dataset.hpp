@@ -31,6 +31,7 @@ struct Dataset {
 
   std::vector<File> files;  // Each once: read twice, a file would have two copies of each blank node.
   std::optional<std::vector<algebra::DatasetClause>> own_graphs;  // Those that FROM NAMED picks; nothing for all.
+  std::map<std::string, std::string> contexts;                    // Of JSON-LD.
 
   [[nodiscard]] std::vector<std::string> paths() const;
 };

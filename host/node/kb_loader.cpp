@@ -40,13 +40,15 @@ class FileLoader final : public ChunkConsumer {
     const ReadOptions options{.filter = &reader_filter(),
                               .limits = loading_.resources.limits,
                               .events = false,
-                              .keep_graphs = file_.has_own_graphs};
+                              .keep_graphs = file_.has_own_graphs,
+                              .contexts = loading_.dataset.contexts};
     std::vector<Stats> unused(loading_.resources.threads);
     const auto source = open_kb_file(file_, {scope, scope}, options, loading_.stop.descriptor());
     if (!run_pipeline(*source, options, *this, unused, loading_.stop)) throw Interrupted();
   }
 
   void consume(std::shared_ptr<Chunk> chunk, std::optional<double> progress) override {
+    show_warnings(*chunk, file_, loading_.log);
     raise_fault(*chunk, file_, lines_);
     lines_ += chunk->lines;
     add(*chunk);
@@ -213,7 +215,8 @@ void skim_dataset(const Dataset& dataset, const BoundQuery& query, const Limits&
     Stats unused;
     const ReadOptions options{.filter = file.in_default_graph ? &query.kb_filter() : &query.named_graph_filter(),
                               .limits = limits,
-                              .events = false};
+                              .events = false,
+                              .contexts = dataset.contexts};
     try {
       std::optional<Snapshot> reopened;  // Its file may have been overwritten since it was mapped.
       if (file.snapshot && reopened.emplace(file.path).documents().size() <= file.document) continue;

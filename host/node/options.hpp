@@ -49,6 +49,7 @@ struct QueryOptions {
   std::string instances_text;  // Unless it is empty, it stands for the content of that file.
   std::vector<std::string> kb_files;
   std::vector<Graph> graphs;
+  std::map<std::string, std::string> contexts;  // As in StreamOptions, for those files.
   Entailment entailment = Entailment::none;
   std::vector<std::string> rule_files;
   bool stream_schema = false;

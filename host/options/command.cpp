@@ -29,6 +29,11 @@ Option& OptionGroup::flag(const std::string& name, const std::string& help, bool
   });
 }
 
+Option* OptionGroup::find(const std::string& name) {
+  const auto found = std::ranges::find(options_, name, &Option::name);
+  return found == options_.end() ? nullptr : &*found;
+}
+
 // Numbers are read here, since CLI11 wraps -1 round and takes 010 as octal.
 Option& OptionGroup::counted(const std::string& name, const std::string& help, std::uint64_t least, std::uint64_t most,
                              std::function<void(std::uint64_t)> set) {

@@ -41,6 +41,9 @@ class OptionGroup {
   Option& size(const std::string& name, const std::string& help, std::uint64_t& target, std::uint64_t most);
   Option& flag(const std::string& name, const std::string& help, bool& target, bool when_given = true);
 
+  // Under any heading of the command. Null if there is none.
+  Option* find(const std::string& name);
+
   template <class Target>
   Option& count(const std::string& name, const std::string& help, Target& target, std::uint64_t least,
                 std::uint64_t most = any_count) {

@@ -88,7 +88,7 @@ void add_output_options(Command& command, OutputOptions& output) {
 void RunArguments::declare(Command& command, const std::string& name) {
   OptionGroup ends = command.group(ends_heading);
   ends.value("--stream", '[' + name + "=]SOURCE",
-             "A file, -, or an endpoint: tcp://, ipc://, link:// or kafka://; repeatable", add_to(streams))
+             "A file, -, or an endpoint: tcp://, ipc://, link://, kafka:// or mqtt://; repeatable", add_to(streams))
       .is_repeatable = true;
   ends.value("--out", '[' + name + "=]SINK", "A file, - (the default) or an endpoint; repeatable", add_to(outputs))
       .is_repeatable = true;
