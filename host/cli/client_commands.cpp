@@ -5,6 +5,7 @@
 #include "host/cli/process.hpp"
 #include "host/node/clients.hpp"
 #include "host/options/common_options.hpp"
+#include "host/options/mapping_options.hpp"
 #include "host/options/run_options.hpp"
 #include "host/options/values.hpp"
 #include "io/state/file_mark.hpp"
@@ -29,6 +30,8 @@ class ProduceCommand final : public Command {
         [this](const std::string& option, const std::string& text) { options_.speed = positive_value(option, text); });
     OptionGroup reading = add_event_options(*this, options_.stream);
     add_event_end_option(reading, options_.stream);
+    add_mapping_file_option(*this, options_.stream.mapping);
+    add_mapping_options(*this, options_.stream.mapping);
     add_rejects_option(*this, options_.rejects_path);
     add_transport_options(*this, options_.transport, options_.state);
     add_limits(*this, options_.resources);
@@ -41,6 +44,7 @@ class ProduceCommand final : public Command {
       throw UsageError("--state needs an endpoint that acknowledges: link:// or kafka://");
     if (!options_.state.path.empty() && options_.speed && !FileMark::of(options_.stream.source, 0))
       throw UsageError("--speed with --state needs a file, not a pipe");
+    check_needs_no_mapping(options_.stream.mapping);
     produce(options_, log, stop_on_signals());
   }
 

@@ -6,6 +6,7 @@
 #include "host/node/convert.hpp"
 #include "host/node/file_guard.hpp"
 #include "host/options/common_options.hpp"
+#include "host/options/mapping_options.hpp"
 #include "host/options/run_options.hpp"
 #include "io/transport/endpoint.hpp"
 
@@ -15,10 +16,11 @@ namespace {
 class ConvertCommand final : public Command {
  public:
   ConvertCommand()
-      : Command("convert", "Write RDF as N-Quads, N-Triples or Jelly",
+      : Command("convert", "Write RDF, or mapped CSV and JSON, as N-Quads, N-Triples or Jelly",
                 "Examples:\n"
                 "  millrace convert stream.nq stream.jelly\n"
                 "  millrace convert monday.trig tuesday.trig week.nq.zst\n"
+                "  millrace convert readings.csv - --mapping readings.rq\n"
                 "  millrace convert results.jelly -") {
     argument("FILE", "One or more inputs, and then the output; - is standard input or output", options_.inputs);
     OptionGroup syntaxes = group("Syntaxes");
@@ -38,6 +40,8 @@ class ConvertCommand final : public Command {
                   options_.shared_blank_nodes);
     syntaxes.flag("--force", "Replace the output if it is there", may_replace_);
     add_bare_options();
+    add_mapping_file_option(*this, options_.events.mapping);
+    add_mapping_options(*this, options_.events.mapping);
     add_jelly_options();
     OptionGroup limits = add_limits(*this, options_.resources);
     add_threads_option(limits, options_.resources);
@@ -74,10 +78,13 @@ class ConvertCommand final : public Command {
 
   void check_bare_options() const {
     const StreamOptions& events = options_.events;
-    if (events.event_end.empty() && (!events.time_property.empty() || events.time_unit != StreamOptions().time_unit))
-      throw UsageError("--time-property and --time-unit need --event-end here");
-    if (!events.event_end.empty() && !options_.has_graphs())
-      throw UsageError("--event-end makes graphs, and the output has only triples",
+    const bool makes_events = !events.event_end.empty() || events.mapping.is_given();
+    check_needs_no_mapping(events.mapping);
+    if (!makes_events && (!events.time_property.empty() || events.time_unit != StreamOptions().time_unit))
+      throw UsageError("--time-property and --time-unit need --event-end here, or --mapping");
+    if (makes_events && !options_.has_graphs())
+      throw UsageError(fmt::format("{} makes graphs, and the output has only triples",
+                                   events.event_end.empty() ? "--mapping" : "--event-end"),
                        "write N-Quads, or Jelly of quads or graphs");
   }
 

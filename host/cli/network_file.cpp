@@ -6,6 +6,7 @@
 
 #include "host/cli/toml_file.hpp"
 #include "host/network/dscep_files.hpp"
+#include "host/options/mapping_options.hpp"
 #include "host/options/run_options.hpp"
 #include "host/options/values.hpp"
 #include "io/transport/keys.hpp"
@@ -189,6 +190,7 @@ void add_stream(const TomlTable& table, const Defaults& defaults, Draft& draft) 
   keys.list("--to", "FILE", [&](Stated sink) { sinks.push_back(std::move(sink.text)); });
   keys.meeting("--via", stream.via);
   keys.stated("--node", stream.node);
+  add_mapping_file_option(keys, stream.input.mapping);
   add_stream_options(keys, stream.input);
   add_output_options(keys, output);
   keys.read();

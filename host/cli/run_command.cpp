@@ -22,6 +22,7 @@ class RunCommand final : public Command {
                 "Examples:\n"
                 "  millrace run query.rq --kb kb.ttl --stream posts.trig\n"
                 "  millrace run query.rq --kb kb.nt.gz --stream tcp://127.0.0.1:5555 --out tcp://127.0.0.1:5556\n"
+                "  millrace run query.rq --stream readings.csv --mapping readings.rq --time-field taken\n"
                 "  millrace run query.rq --stream link://127.0.0.1:5555 --out alerts.nq --state state\n"
                 "  millrace run clean.rq alerts.rq --stream :north=north.nq --stream :south=- --out :clean=clean.nq") {
     argument("QUERY", "Files with one query each; a stream that one registers feeds the others", paths_);
@@ -42,6 +43,7 @@ class RunCommand final : public Command {
       complete(own);
     }
     check_shared_arguments(given_.defaults.own.query);
+    given_.give_mappings(options);
     run_operators(std::move(options), log, stop);
   }
 

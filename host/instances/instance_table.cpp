@@ -4,86 +4,67 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
+
+#include "io/records/csv.hpp"
+#include "io/records/record.hpp"
 
 namespace millrace {
 namespace {
 
+// With one column there is no separator, so its values need no quotes.
+char separator_in(std::string_view text) {
+  const std::size_t start = std::min(text.find_first_not_of("\r\n"), text.size());
+  const std::size_t mark = text.find_first_of(",;\t\r\n", start);
+  return mark == std::string_view::npos || text[mark] == '\r' ? records::no_separator : text[mark];
+}
+
 class RowReader {
  public:
   RowReader(std::string_view text, const InstanceTable& table) : rest_(text), table_(table) {
-    const std::size_t start = std::min(text.find_first_not_of("\r\n"), text.size());
-    if (text.starts_with("sep=")) {  // Excel's line that names the separator, which is then the first in the text.
-      while (!at_line_end()) take();
-    }
-    const std::size_t mark = text.find_first_of(",;\t\r\n", start);
-    // With one column there is no separator, so its values need no quotes.
-    if (mark != std::string_view::npos && text[mark] != '\r' && text[mark] != '\n') separator_ = text[mark];
+    const std::string_view first_line = text.substr(0, text.find_first_of("\r\n"));
+    const std::optional<char> stated = records::stated_separator(first_line);
+    separator_ = stated.value_or(separator_in(text));
+    if (stated) rest_.remove_prefix(first_line.size());
   }
 
   [[nodiscard]] bool is_done() const { return rest_.empty(); }
 
   InstanceTable::Row row() {
-    InstanceTable::Row cells{cell()};
-    for (; !at_line_end(); cells.push_back(cell())) take();
-    if (rest_.starts_with("\r\n")) take();
-    if (!rest_.empty()) take();
+    const records::Record record{.text = rest_.substr(0, records::size_of_row(rest_, separator_, true).value_or(0)),
+                                 .line = line_};
+    rest_.remove_prefix(record.text.size());
+    rest_.remove_prefix(records::size_of_line_end(rest_));
+    if (const std::optional<records::RowFlaw> flaw = records::split_row(record.text, separator_, written_)) {
+      Place place = record.place_of(flaw->where);
+      place.source = table_.source;
+      throw SyntaxError(std::move(place), flaw->message, flaw->help);
+    }
+    InstanceTable::Row cells;
+    std::uint64_t column = 1;
+    auto pass = [&, from = record.text.data()](const char* to) mutable {
+      const std::string_view passed(std::exchange(from, to), to);
+      const std::size_t last_line = passed.find_last_of("\r\n") + 1;
+      line_ += records::count_line_ends(passed);
+      column = (last_line == 0 ? column : 1) + records::count_code_points(passed.substr(last_line));
+    };
+    for (const records::Cell& cell : written_) {
+      pass(cell.written.data());
+      InstanceTable::Cell& read = cells.emplace_back(InstanceTable::Cell{.line = line_, .column = column});
+      if (!cell.written.empty()) read.text = cell.text(room_);
+    }
+    pass(record.text.end());
+    ++line_;
     return cells;
   }
 
  private:
-  [[nodiscard]] bool at_line_end() const { return rest_.empty() || rest_[0] == '\n' || rest_[0] == '\r'; }
-  [[nodiscard]] bool at_cell_end() const { return at_line_end() || rest_[0] == separator_; }
-
-  char take() {
-    const char byte = rest_[0];
-    rest_.remove_prefix(1);
-    if (byte == '\n' || (byte == '\r' && !rest_.starts_with('\n'))) {
-      ++line_;
-      column_ = 1;
-    } else if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80U) {
-      ++column_;
-    }
-    return byte;
-  }
-
-  void skip_spaces() {
-    while (rest_.starts_with(' ')) take();
-  }
-
-  InstanceTable::Cell cell() {
-    skip_spaces();
-    InstanceTable::Cell read{.line = line_, .column = column_};
-    if (rest_.starts_with('"')) {
-      read.text = quoted(read);
-      return read;
-    }
-    std::string text;
-    while (!at_cell_end()) text += take();
-    text.erase(text.find_last_not_of(" \t") + 1);
-    if (!text.empty()) read.text = std::move(text);
-    return read;
-  }
-
-  std::string quoted(const InstanceTable::Cell& start) {
-    std::string text;
-    for (take(); !rest_.starts_with('"') || rest_.starts_with("\"\"");) {
-      if (rest_.empty()) throw SyntaxError(table_.place_of(start), "this quote is never closed");
-      if (rest_[0] == '"') take();
-      text += take();
-    }
-    take();
-    skip_spaces();
-    if (!at_cell_end())
-      throw SyntaxError(Place{table_.source, line_, column_}, "this cell goes on after its closing quote",
-                        R"(put all of it in quotes, and double those inside: """chat""@fr")");
-    return text;
-  }
-
   std::string_view rest_;
   const InstanceTable& table_;
-  char separator_ = '\n';
+  char separator_;
   std::uint64_t line_ = 1;
-  std::uint64_t column_ = 1;
+  std::vector<records::Cell> written_;
+  std::string room_;
 };
 
 bool is_blank(const InstanceTable::Row& row) {

@@ -57,6 +57,7 @@ struct Defaults {
   OperatorOptions own;
   StreamOptions input;
   OutputOptions output;
+  std::vector<std::pair<std::string, std::string>> mappings;  // A stream's name, or none, and a path.
 };
 
 // A path in `file`, which is relative to its folder.

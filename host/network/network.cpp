@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <set>
 
+#include "host/mapping/mapped_sources.hpp"
 #include "host/network/checks.hpp"
 #include "host/node/dataset.hpp"
 #include "host/node/operator.hpp"
@@ -70,6 +71,20 @@ class Builder {
     output.write_to(redirection.place);
     if (redirected_.insert(stream->iri).second) stream->outputs.clear();
     stream->outputs.push_back(std::move(output));
+  }
+
+  // One with no name is for each stream from outside that has none, unless that is a file of RDF.
+  void give_mapping(const std::string& name, const std::string& path) {
+    bool is_taken = false;
+    for (Network::Stream& stream : network_.streams) {
+      const bool is_meant = name.empty() ? !stream.input.mapping.is_given() && may_be_records(stream.input.source)
+                                         : stream.iri == iri_of({name});
+      if (stream.writer || !is_meant) continue;
+      stream.input.mapping.path = path;
+      is_taken = true;
+    }
+    if (!is_taken)
+      throw UsageError(fmt::format("--mapping {} is for no stream from outside", name.empty() ? path : name));
   }
 
   Network finish() && {
@@ -252,6 +267,7 @@ Network make_network(Draft draft, std::span<const Redirection> redirections, con
                      const Limits& limits, Log& log) {
   Builder builder(std::move(draft), defaults, limits, log);
   for (const Redirection& redirection : redirections) builder.redirect(redirection);
+  for (const auto& [name, path] : defaults.mappings) builder.give_mapping(name, path);
   return std::move(builder).finish();
 }
 

@@ -8,6 +8,7 @@
 #include "host/node/file_guard.hpp"
 #include "host/node/kb_file.hpp"
 #include "host/node/pipeline.hpp"
+#include "host/node/sources.hpp"
 #include "io/read/document_source.hpp"
 #include "io/text/iri.hpp"
 #include "io/write/event_separator.hpp"
@@ -158,7 +159,7 @@ Document document_of(const ConvertOptions& options, std::size_t number) {
           syntax,
           {.name = number == 0 || options.shared_blank_nodes ? "" : name,
            .document = name,
-           .is_verbatim = has_only_labels && options.inputs.size() == 1}};
+           .is_verbatim = has_only_labels && options.inputs.size() == 1 && !options.events.mapping.is_given()}};
 }
 
 }  // namespace
@@ -166,18 +167,23 @@ Document document_of(const ConvertOptions& options, std::size_t number) {
 void convert(const ConvertOptions& options, Log& log, Stop& stop) {
   if (std::ranges::count(options.inputs, "-") > 1) throw UsageError("standard input can be read only once");
   check_files_differ(options.inputs, {options.output});
+  check_files_differ({options.events.mapping.path}, {options.output});
   TripleFilter everything;
   everything.keep({}, {});
   algebra::Query names;
   names.base = file_iri(".");
   ReadOptions reading = read_options_for(options.events, names, everything, options.resources.limits);
-  reading.events = reading.has_bare_triples();
+  reading.events = reading.has_bare_triples() || options.events.mapping.is_given();
   reading.keep_graphs = !reading.events;
   reading.shared_blank_nodes = options.shared_blank_nodes;
   std::vector<Stats> unused(options.resources.threads);
   std::optional<Converter> converter;
   for (std::size_t number = 0; number < options.inputs.size(); ++number) {
-    const auto source = open_document(document_of(options, number), reading.limits, stop.descriptor());
+    const Document document = document_of(options, number);
+    StreamOptions stream = options.events;
+    stream.source = document.path;
+    stream.syntax = document.syntax;
+    const auto source = source_of_file(stream, document.scope, reading.limits, stop.descriptor());
     if (!converter) converter.emplace(options, log);  // A mistyped input leaves the output as it was.
     converter->start_input(options.inputs[number], reading);
     try {

@@ -17,7 +17,7 @@ struct ConvertOptions {
   std::vector<std::string> inputs;
   std::optional<RdfSyntax> from;
   bool shared_blank_nodes = false;
-  StreamOptions events;  // With an `event_end`, each event of bare triples is written as a graph after its timestamp.
+  StreamOptions events;  // With an `event_end` or a mapping, each event is written as a graph after its timestamp.
   std::string output;
   RdfSyntax to = RdfSyntax::nquads;  // That, N-Triples or Jelly.
   jelly::StreamOptions jelly;

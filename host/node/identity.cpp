@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
 #include <filesystem>
 
+#include "host/mapping/mapping.hpp"
 #include "host/query/parser.hpp"
 #include "host/query/printer.hpp"
 #include "host/window/scheduler.hpp"
@@ -70,6 +72,22 @@ void add_own_facts(const Operator& own, const std::string& of, const Limits& lim
   }
 }
 
+void add_mapping_facts(const MappingOptions& mapping, const std::string& of, Facts& facts) {
+  constexpr std::array date_orders{"", "dmy", "mdy", "ymd"};
+  constexpr std::array decimal_marks{"", "point", "comma"};
+  const Limits limits{.nesting = Limits::highest_nesting};
+  const records::Options& own = mapping.records;
+  add_fact(facts, "the checksum of --mapping", of,
+           fmt::format("{:08x}", snapshot::checksum_of(meaning_of(text_of_mapping(mapping, limits), limits))));
+  add_fact(facts, "--time-field", of, mapping.time_field);
+  add_fact(facts, "--time-zone", of, own.time_zone);
+  add_fact(facts, "--date-order", of, date_orders.at(static_cast<std::size_t>(own.date_order)));
+  add_fact(facts, "--decimal-mark", of, decimal_marks.at(static_cast<std::size_t>(own.decimal_mark)));
+  add_fact(facts, "--separator", of, own.separator);
+  add_fact(facts, "--columns", of, own.columns);
+  add_fact(facts, "--encoding", of, own.encoding);
+}
+
 [[noreturn]] void refuse_state(const State& state, const std::string& difference) {
   throw IoError(Place{state.path()}, "this state is of another job: " + difference,
                 "nothing was changed; give another --state, or remove this one to start from the beginning");
@@ -103,6 +121,7 @@ void add_facts(const StreamOptions& input, const std::string& of, Facts& facts) 
   add_fact(facts, "--time-unit", of,
            input.time_unit == std::chrono::milliseconds(1) ? "" : nanoseconds_in(input.time_unit));
   add_fact(facts, "--shared-blank-nodes", of, if_set(input.shared_blank_nodes));
+  if (input.mapping.is_given()) add_mapping_facts(input.mapping, of, facts);
 }
 
 Facts facts_of(const RunOptions& options, const Wiring& wiring) {

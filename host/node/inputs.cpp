@@ -22,7 +22,7 @@ constexpr std::uint64_t fewest_blocks_for_auto = 8;
 // Rules take every batch to the host, so for them `auto` has nothing to gain.
 std::optional<DeviceReading::Options> device_reading_for(const Wiring::Input& input, const Inlet::Queries& queries,
                                                          const TextMemories& gpus, const Pace& pace) {
-  if (gpus.empty()) return std::nullopt;
+  if (gpus.empty() || input.options.mapping.is_given()) return std::nullopt;
   const std::uint64_t wanted = std::min(pace.batch.triples, gpu_batches.triples) * usual_line_bytes;
   const std::uint64_t room = gpus.front()->budget().limit() * gpus.size() / pace.threads / reader_growth;
   std::error_code is_no_file;

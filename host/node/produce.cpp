@@ -7,6 +7,7 @@
 #include "host/node/event_reader.hpp"
 #include "host/node/file_guard.hpp"
 #include "host/node/identity.hpp"
+#include "host/node/sources.hpp"
 #include "host/node/steps.hpp"
 #include "io/read/document_source.hpp"
 #include "io/text/byte_source.hpp"
@@ -90,14 +91,13 @@ class Throttle final : public Work {
 
 void produce(const ProduceOptions& options, Log& log, Stop& stop) {
   using Outcome = Connections::Outcome;
-  check_files_differ({options.stream.source}, {options.rejects_path});
+  check_files_differ({options.stream.source, options.stream.mapping.path}, {options.rejects_path});
   const TripleFilter nothing;
   algebra::Query names;
   names.base = file_iri(".");
   ReadOptions read_options = read_options_for(options.stream, names, nothing, options.resources.limits);
   read_options.keep_text = true;
-  const auto source = open_document({options.stream.source, options.stream.syntax, {.document = "s"}},
-                                    read_options.limits, stop.descriptor());
+  const auto source = source_of_file(options.stream, {.document = "s"}, read_options.limits, stop.descriptor());
   Budget held(options.resources.memory_bytes);
   Connections connections(options.transport, options.state, nullptr, log, stop);
   State* const state = connections.state();

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "host/mapping/mapped_sources.hpp"
 #include "host/node/file_guard.hpp"
 #include "io/read/document_source.hpp"
 #include "io/state/file_mark.hpp"
@@ -55,7 +56,11 @@ void settle_files(const RunOptions& options, const Wiring& wiring, std::deque<Ru
 
   std::vector<std::string> sources;
   sources.reserve(wiring.inputs.size() + 1);
-  for (const Wiring::Input& input : wiring.inputs) sources.push_back(input.options.source);
+  for (const Wiring::Input& input : wiring.inputs) {
+    sources.push_back(input.options.source);
+    inputs.push_back(input.options.mapping.path);
+    if (input.options.mapping.is_given()) check_mapping(input.options.mapping, options.resources.limits);
+  }
   if (!options.kb_updates.source.empty()) sources.push_back(options.kb_updates.source);
   for (const std::string& source : sources) {
     if (source != "-" && !is_endpoint(source) && access(source.c_str(), R_OK) != 0)

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "host/mapping/mapped_sources.hpp"
+#include "host/mapping/mapping.hpp"
 #include "host/options/common_options.hpp"
 #include "host/options/mapping_options.hpp"
 #include "host/options/values.hpp"
@@ -17,6 +19,37 @@ Option::Reader add_to(RunArguments::NamedPlaces& places) {
     if (places.emplace_back(named_place(text)).second.empty())
       throw UsageError(option + " needs a file, - or an endpoint");
   };
+}
+
+// The one with no name goes last, since it is for the streams that the others leave.
+Option::Reader add_mapping_to(RunArguments::NamedPlaces& mappings) {
+  return [&mappings](const std::string& option, const std::string& text) {
+    auto mapping = named_place(text);
+    if (mapping.second.empty() || mapping.second == "-") throw UsageError(option + " needs a file");
+    if (std::ranges::count(mappings, mapping.first, &RunArguments::NamedPlaces::value_type::first) > 0) {
+      throw UsageError(mapping.first.empty() ? "only one --mapping may leave out its stream"
+                                             : fmt::format("--mapping names {} twice", mapping.first));
+    }
+    const auto place = mapping.first.empty() ? mappings.end() : mappings.begin();
+    mappings.insert(place, std::move(mapping));
+  };
+}
+
+// The stream that a query reads by that name: the one with the name, or else the one with none.
+StreamOptions& stream_named(const std::string& name, RunOptions& options) {
+  StreamOptions* found = nullptr;
+  for (const Operator& own : options.operators) {
+    const std::string iri = spell_iri(name, own.query);
+    if (std::ranges::none_of(own.query.windows, [&](const auto& window) { return window.reads(iri); })) continue;
+    for (StreamOptions& stream : options.streams) {
+      if (stream.iri.empty() && found == nullptr) found = &stream;
+      for (const Operator& other : options.operators) {
+        if (!stream.iri.empty() && spell_iri(stream.iri, other.query) == iri) return stream;
+      }
+    }
+  }
+  if (found == nullptr) throw UsageError(fmt::format("--mapping names {}, and no --stream supplies it", name));
+  return *found;
 }
 
 template <class Target>
@@ -98,6 +131,10 @@ void RunArguments::declare(Command& command, const std::string& name) {
   ends.text("--stats", "FILE", "Write counts and times here at exit, as JSON", options_.stats_path);
   ends.flag("--profile", "At exit, show each operator's rows and time", options_.profile);
   add_operator_options(command, defaults.own);
+  command.group(mapping_heading)
+      .value("--mapping", '[' + name + "=]FILE", "Make an event of each record, by this CONSTRUCT query; repeatable",
+             add_mapping_to(defaults.mappings))
+      .is_repeatable = true;
   add_stream_options(command, defaults.input);
   add_rejects_option(command, options_.rejects_path);
 
@@ -112,6 +149,31 @@ void RunArguments::declare(Command& command, const std::string& name) {
   add_transport_options(command, options_.transport, options_.state);
   OptionGroup resources = add_limits(command, options_.resources);
   add_threads_option(resources, options_.resources);
+}
+
+void RunArguments::give_mappings(RunOptions& options) const {
+  if (defaults.mappings.empty()) check_needs_no_mapping(defaults.input.mapping);
+  for (const auto& [name, path] : defaults.mappings) {
+    const StreamOptions* const named = name.empty() ? nullptr : &stream_named(name, options);
+    MappingOptions mapping = defaults.input.mapping;
+    mapping.path = path;
+    mapping.text = text_of_mapping(mapping, options.resources.limits);
+    bool is_taken = options.streams.empty();
+    for (StreamOptions& stream : options.streams) {
+      const bool is_left = !stream.mapping.is_given() && (options.streams.size() == 1 || may_be_records(stream.source));
+      if (named != nullptr ? &stream != named : !is_left) continue;
+      stream.mapping = mapping;
+      if (options.streams.size() > 1) stream.event_end.clear();  // That is for the others.
+      is_taken = true;
+    }
+    if (!is_taken)
+      throw UsageError(fmt::format("no stream is left for --mapping {}", path), "write --mapping IRI=FILE");
+  }
+  // One source is read once, and so in one way.
+  for (const StreamOptions& stream : options.streams) {
+    if (std::ranges::find(options.streams, stream.source, &StreamOptions::source)->mapping.path != stream.mapping.path)
+      throw UsageError(fmt::format("the streams from {} need the same --mapping", stream.source));
+  }
 }
 
 RunOptions RunArguments::process_options() const {

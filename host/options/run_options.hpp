@@ -27,6 +27,9 @@ struct RunArguments {
   // Without operators, streams and outputs. Throws UsageError if the options do not fit together.
   [[nodiscard]] RunOptions process_options() const;
 
+  // For `run`, once `options` has its operators and streams. Throws UsageError.
+  void give_mappings(RunOptions& options) const;
+
  private:
   RunOptions options_;
   std::string kb_updates_;
