@@ -5,7 +5,9 @@
 #include <cmath>
 #include <numbers>
 #include <optional>
+#include <ranges>
 #include <utility>
+#include <vector>
 
 #include "io/text/unicode.hpp"
 
@@ -14,11 +16,14 @@ namespace {
 
 constexpr double degree = std::numbers::pi / 180;
 constexpr double earth_radius_metres = 6'371'008.8;  // The mean radius of WGS 84.
+constexpr std::size_t points_remembered = 1024;
+constexpr std::size_t longest_remembered = 256;
 
 // In radians.
 struct Point {
   double longitude = 0;
   double latitude = 0;
+  double cos_latitude = 1;
 };
 
 void skip_spaces(ByteCursor& text) {
@@ -41,14 +46,7 @@ bool take_angle(ByteCursor& text, double& radians) {
   return std::isfinite(radians);
 }
 
-std::optional<Point> point_of(const Call& call, std::size_t argument) {
-  const Value& literal = call.arguments[argument];
-  if (literal.kind != ValueKind::string &&
-      (literal.kind != ValueKind::other_literal ||
-       !call.terms[literal.term].text().ends_with("<http://www.opengis.net/ont/geosparql#wktLiteral>"))) {
-    return std::nullopt;
-  }
-  std::string wkt = call.text(argument);
+std::optional<Point> parse_point(std::string wkt) {
   std::ranges::transform(wkt, wkt.begin(), to_ascii_lower);
   ByteCursor text{wkt.data(), wkt.data() + wkt.size()};
   const bool latitude_first = take_word(text, "<http://www.opengis.net/def/crs/epsg/0/4326>");
@@ -59,8 +57,32 @@ std::optional<Point> point_of(const Call& call, std::size_t argument) {
     return std::nullopt;
   }
   if (latitude_first) std::swap(point.longitude, point.latitude);
+  point.cos_latitude = std::cos(point.latitude);
   skip_spaces(text);
   return text.done() && std::abs(point.latitude) <= 90 * degree ? std::optional(point) : std::nullopt;
+}
+
+// A join pairs each point with many others, so the latest are remembered.
+std::optional<Point> point_of(const Call& call, std::size_t argument) {
+  const Value& literal = call.arguments[argument];
+  if (literal.kind != ValueKind::string && literal.kind != ValueKind::other_literal) return std::nullopt;
+  if (literal.term == unbound) return parse_point(call.text(argument));
+
+  struct Parsed {
+    std::string spelling;
+    std::optional<Point> point;
+  };
+  thread_local std::vector<Parsed> remembered(points_remembered);
+  const Spelling spelling = call.terms[literal.term];
+  Parsed& place = remembered[spelling.hash % points_remembered];
+  if (place.spelling == spelling.text()) return place.point;
+  if (literal.kind != ValueKind::string &&
+      !spelling.text().ends_with("<http://www.opengis.net/ont/geosparql#wktLiteral>")) {
+    return std::nullopt;
+  }
+  const std::optional<Point> point = parse_point(call.text(argument));
+  if (spelling.size <= longest_remembered) place = {std::string(spelling.text()), point};
+  return point;
 }
 
 // Vocabularies of units are many, so only the last part of the IRI counts.
@@ -74,8 +96,10 @@ std::optional<double> units_per_radian(std::string_view iri) {
       {"degree", 1 / degree},
       {"radian", 1},
   });
+  const auto last_part =
+      std::ranges::find_if(iri | std::views::reverse, [](char byte) { return byte == '#' || byte == '/'; });
   for (const auto& [name, factor] : units) {
-    if (iri.substr(iri.find_last_of("#/") + 1) == name) return factor;
+    if (std::string_view(last_part.base(), iri.end()) == name) return factor;
   }
   return std::nullopt;
 }
@@ -90,7 +114,7 @@ HostResult distance(const Call& call) {
   const auto unit = call.arguments[2].kind == ValueKind::iri ? units_per_radian(call.escaped(2)) : std::nullopt;
   if (!a || !b || !unit) return Value{};
   const double share = haversine(a->latitude - b->latitude) +
-                       (std::cos(a->latitude) * std::cos(b->latitude) * haversine(a->longitude - b->longitude));
+                       (a->cos_latitude * b->cos_latitude * haversine(a->longitude - b->longitude));
   const double length = 2 * std::asin(std::sqrt(std::clamp(share, 0.0, 1.0))) * *unit;
   if (call.arguments.size() == 3) return Value::of(length, ValueKind::double_float);
   return call.arguments[3].is_numeric() ? Value::of(length <= call.arguments[3].floating(false)) : Value{};

@@ -79,6 +79,23 @@ HOST_DEVICE inline std::uint32_t unescaped_size(ByteCursor text) {
   return size;
 }
 
+// Passes over places at which `wanted` does not start, by comparing three of its bytes. It stops short of any escape.
+HOST_DEVICE inline void skip_mismatches(ByteCursor& text, ByteCursor wanted) {
+  const std::uint32_t size = wanted.size();
+  if (size == 0 || text.size() < size) return;
+  for (std::uint32_t i = 0; i < size; ++i) {
+    if (wanted.at[i] == '\\' || text.at[i] == '\\') return;
+  }
+  const char first = wanted.at[0];
+  const char middle = wanted.at[size / 2];
+  const char last = wanted.at[size - 1];
+  const char* const end = text.end - size + 1;
+  const char* at = text.at;
+  while (at != end && at[size - 1] != '\\' && ((at[0] ^ first) | (at[size / 2] ^ middle) | (at[size - 1] ^ last)) != 0)
+    ++at;
+  text.at = at == end ? text.end : at;
+}
+
 // STRSTARTS, STRENDS, CONTAINS, STRBEFORE and STRAFTER.
 HOST_DEVICE OUT_OF_LINE inline Value search(const BatchTerms& terms, Opcode opcode, const Value& string,
                                             const Value& sought) {
@@ -94,6 +111,7 @@ HOST_DEVICE OUT_OF_LINE inline Value search(const BatchTerms& terms, Opcode opco
     }
   }
   if (opcode == Opcode::starts_with || opcode == Opcode::ends_with) return Value::of(take_prefix(from, wanted));
+  skip_mismatches(from, wanted);
   for (;; take_unescaped(from)) {
     if (ByteCursor rest = from; take_prefix(rest, wanted)) {
       if (opcode == Opcode::contains) return Value::of(true);

@@ -135,7 +135,12 @@ struct Evaluator {
   }
 
   HOST_DEVICE OUT_OF_LINE Value operator()(Row row) const {
-    Registers registers;
+    // Each register is written before it is read, and clearing them all would take longer than most programs.
+    union Uncleared {
+      Registers registers;
+      HOST_DEVICE Uncleared() {}  // NOLINT(modernize-use-equals-default,cppcoreguidelines-pro-type-member-init)
+    } room;
+    Registers& registers = room.registers;
     for (std::uint32_t i = 0; i < length; ++i) registers[code[i].target] = execute(code[i], registers, row);
     return registers[code[length - 1].target];
   }
