@@ -15,6 +15,7 @@ target_sources(millrace_host PRIVATE
   plan_conjunction.cpp
   plan_expressions.cpp
   plan_paths.cpp
+  plan_products.cpp
   plan_sequences.cpp
   plan_service.cpp
   plan_subqueries.cpp

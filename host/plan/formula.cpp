@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "host/functions/catalog.hpp"
 #include "kernels/functions/entropy.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 using algebra::Operator;
 using functions::Twist;
+
+constexpr std::string_view xpath_functions = "<http://www.w3.org/2005/xpath-functions#";
 
 bool reads_column(Opcode opcode) {
   return opcode == Opcode::column || opcode == Opcode::bound || opcode == Opcode::serial ||
@@ -40,6 +43,14 @@ bool has_text(const Formula& formula) {
   }
   if (formula.opcode == Opcode::staged) return std::holds_alternative<TermRecipe>(formula.function);
   return formula.opcode == Opcode::column || formula.constant.term != unbound || gives_excerpt(formula.opcode);
+}
+
+// Whether working it out again costs less than spelling its value as a term.
+bool is_calculation(const Formula& formula) {
+  constexpr std::array cheap{Opcode::constant, Opcode::column, Opcode::add,      Opcode::subtract,   Opcode::multiply,
+                             Opcode::divide,   Opcode::negate, Opcode::absolute, Opcode::square_root};
+  return (formula.gives_scalar || std::ranges::count(cheap, formula.opcode) > 0) &&
+         std::ranges::all_of(formula.operands, is_calculation);
 }
 
 Formula constant(const Dictionary& terms, std::string_view spelling) {
@@ -104,9 +115,11 @@ Formula resolve_call(const algebra::Expression& call, const Resolver& resolver) 
     const bool has_base = call.op == Operator::iri && !call.constant.empty();
     const functions::CallSite site{place_of(resolver.query, call.range),
                                    has_base ? call.constant : resolver.query.base};
-    return staged([site, run = *body](const BatchTerms& terms,
-                                      std::span<const Value> values) { return run({site, terms, values}); },
-                  std::move(arguments));
+    Formula formula = staged([site, run = *body](const BatchTerms& terms,
+                                                 std::span<const Value> values) { return run({site, terms, values}); },
+                             std::move(arguments));
+    formula.gives_scalar = call.op == Operator::call && !call.constant.starts_with(xpath_functions);
+    return formula;
   }
   const Opcode opcode = std::get<Opcode>(function.method);
   if (opcode == Opcode::text && !has_text(arguments.front()))
@@ -271,6 +284,8 @@ Dependence dependence_of(const algebra::Expression& expression) {
 
 Formula resolve(const algebra::Expression& expression, const Resolver& resolver) {
   const Naming& naming = resolver.naming;
+  if (resolver.precomputed != nullptr && resolver.precomputed->contains(&expression))
+    return Formula::of(resolver.precomputed->at(&expression));
   if (reads_data(expression)) return resolver.look_up(expression);
   if (expression.op == Operator::variable) return Formula::of(naming[index_of(expression.variable)]);
   if (expression.op == Operator::bound)
@@ -278,6 +293,25 @@ Formula resolve(const algebra::Expression& expression, const Resolver& resolver)
   if (expression.op == Operator::constant) return constant(resolver.terms, expression.constant);
   if (is_time_of_match(expression.op)) return time_of_match(expression, naming);
   return resolve_call(expression, resolver);
+}
+
+std::optional<Formula> ahead_of_binding(const Formula& condition, Var variable, const Formula& value) {
+  const auto reads = [&](const Formula& formula) {
+    VarSet read;
+    formula.add_variables(read);
+    return read.contains(variable);
+  };
+  if (!reads(condition)) return condition;
+  const bool compares = condition.opcode == Opcode::less || condition.opcode == Opcode::less_or_equal;
+  if (!compares || !is_calculation(value) || std::max(value.need, condition.need) > expression_registers / 2)
+    return std::nullopt;
+  std::vector<Formula> operands = condition.operands;
+  for (Formula& operand : operands) {
+    if (!reads(operand)) continue;
+    if (operand.opcode != Opcode::column) return std::nullopt;
+    operand = value;
+  }
+  return Formula::of(condition.opcode, std::move(operands));
 }
 
 Slice compile(const Formula& formula, const std::function<std::uint32_t(Var)>& column_of, Code& code) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -24,10 +25,11 @@ struct Formula {
   std::vector<Formula> operands;  // A binary opcode folds any number of them from the left.
   Var variable = 0;               // Of `column`, `bound`, `serial` and `event_time`.
   Value constant;
-  std::uint32_t detail = 0;  // As in Instruction.
-  StagedFunction function;   // Of `staged`.
-  bool is_in_list = false;   // IN: `equal`, of the first operand and any other.
-  unsigned need = 1;         // About how many registers it takes.
+  std::uint32_t detail = 0;   // As in Instruction.
+  StagedFunction function;    // Of `staged`.
+  bool is_in_list = false;    // IN: `equal`, of the first operand and any other.
+  bool gives_scalar = false;  // Of `staged`: a function of numbers or points, which makes no text.
+  unsigned need = 1;          // About how many registers it takes.
 
   static Formula of(Var variable, Opcode opcode = Opcode::column) { return {.opcode = opcode, .variable = variable}; }
   static Formula of(Value constant) { return {.constant = constant}; }
@@ -48,6 +50,9 @@ enum class Dependence : std::uint8_t {
 };
 Dependence dependence_of(const algebra::Expression& expression);
 
+// Parts of expressions whose values are in columns already.
+using Precomputed = std::map<const algebra::Expression*, Var>;
+
 struct Resolver {
   const algebra::Query& query;
   const Dictionary& terms;  // As bind_expression() left them.
@@ -58,9 +63,15 @@ struct Resolver {
 
   // Its column holds no term, but a number that tells an evaluation's solutions apart and is the same on every replay.
   std::optional<Var> serial;
+
+  const Precomputed* precomputed = nullptr;
 };
 
 Formula resolve(const algebra::Expression& expression, const Resolver& resolver);
+
+// A condition that gives before `variable` is bound to `value` what this one gives after. There is none where it would
+// have to make text twice.
+std::optional<Formula> ahead_of_binding(const Formula& condition, Var variable, const Formula& value);
 
 // Appends the instructions. `column_of` gives no_column for a variable that the table lacks.
 Slice compile(const Formula& formula, const std::function<std::uint32_t(Var)>& column_of, Code& code);

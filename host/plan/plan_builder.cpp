@@ -180,6 +180,22 @@ Relation PlanBuilder::filter(Relation input, Formula condition, std::string note
   return add(std::move(input), std::move(operation));
 }
 
+Relation PlanBuilder::filter_early(Relation input, Formula condition, std::string note,
+                                   const algebra::Expression* written) {
+  const auto* const last = input.table == last_table() ? std::get_if<plan::Extend>(&plan_.back().kind) : nullptr;
+  std::optional<Formula> early;
+  if (last != nullptr && last->input != 0) early = ahead_of_binding(condition, last->variable, last->value);
+  if (!early) return filter(std::move(input), std::move(condition), std::move(note), written);
+
+  plan::Operation binding = std::move(plan_.back());
+  plan_.pop_back();
+  TableNumber& source = std::get<plan::Extend>(binding.kind).input;
+  input.table = source;
+  input = filter(std::move(input), std::move(*early), std::move(note), written);
+  source = input.table;
+  return add(std::move(input), std::move(binding));
+}
+
 Relation PlanBuilder::unite(const std::vector<Relation>& inputs) {
   Relation result = inputs.front();
   result.forecast.rows = 0;

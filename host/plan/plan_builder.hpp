@@ -53,6 +53,8 @@ class PlanBuilder {
   Relation join(Relation input, plan::Values values);
   Relation join(Relation input, plan::Service service, std::size_t always_bound, std::string note);
   Relation filter(Relation input, Formula condition, std::string note, const algebra::Expression* written = nullptr);
+  // The same, for a table that nothing else will read. If an Extend has just made it, the filter may go ahead of that.
+  Relation filter_early(Relation input, Formula condition, std::string note, const algebra::Expression* written);
   Relation unite(const std::vector<Relation>& inputs);
   Relation extend(Relation input, Var variable, Formula value, std::string note);
   Relation split(Relation input);
@@ -90,6 +92,7 @@ class PlanBuilder {
 
   void conclude(plan::Conclude conclusions) { add({}, {std::move(conclusions)}); }
 
+  [[nodiscard]] TableNumber last_table() const { return static_cast<TableNumber>(plan_.size()); }
   Plan take() { return std::move(plan_); }
 
  private:

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "host/plan/planning.hpp"
+#include "host/query/printer.hpp"
 
 namespace millrace {
 namespace {
@@ -133,7 +134,17 @@ void Planner::add_private_variables(const Pattern& pattern, VarSet& variables) c
   for (const Pattern* input : inputs_of(pattern)) add_private_variables(*input, variables);
 }
 
+Relation Planner::apply(Relation table, const Conjunction::Condition& condition, bool is_shared) {
+  const Override active(active_, condition.active);
+  const algebra::Expression& written = *condition.expression;
+  if (!optimize_ || is_shared || condition.goes_last) return filter(std::move(table), written);
+  Formula holds = formula(written, table);
+  return builder_.filter_early(std::move(table), std::move(holds), print(query_.query(), written), &written);
+}
+
 Relation Planner::join_all(Relation table, Conjunction parts) {
+  const Override outer(precomputed_, {});
+  const TableNumber last_of_caller = builder_.last_table();
   std::ranges::stable_partition(parts.conditions,
                                 [](const Conjunction::Condition& condition) { return !condition.goes_last; });
   std::ranges::stable_partition(parts.blocks, [](const Conjunction::Block& block) { return !block.is_remote; });
@@ -142,8 +153,8 @@ Relation Planner::join_all(Relation table, Conjunction parts) {
     std::erase_if(parts.conditions, [&](const Conjunction::Condition& condition) {
       const bool can_tell = optimize_ && table.table != 0 && std::ranges::includes(table.certain, condition.variables);
       if (!finished && (condition.goes_last || !can_tell)) return false;
-      const Override active(active_, condition.active);
-      table = filter(std::move(table), *condition.expression);
+      const bool is_shared = table.table <= last_of_caller;
+      table = apply(std::move(table), condition, is_shared);
       return true;
     });
     if (finished) return table;
@@ -153,10 +164,12 @@ Relation Planner::join_all(Relation table, Conjunction parts) {
       table = join(std::move(table), *block.pattern);
       continue;
     }
-    std::optional<std::size_t> triple = optimize_ ? best_connected(table.forecast, parts.triples) : 0;
-    if (!triple && join_by_equality(table, parts)) continue;
-    if (!triple) triple = best_start(table.forecast, parts.triples);
-    table = builder_.join(std::move(table), take_out(parts.triples, *triple));
+    if (const std::optional<std::size_t> triple = optimize_ ? best_connected(table.forecast, parts.triples) : 0) {
+      table = builder_.join(std::move(table), take_out(parts.triples, *triple));
+    } else if (!join_by_equality(table, parts)) {
+      const Candidate start = take_out(parts.triples, best_start(table.forecast, parts.triples));
+      table = multiply(std::move(table), start, parts);
+    }
   }
 }
 

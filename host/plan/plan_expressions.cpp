@@ -80,7 +80,7 @@ Formula Planner::formula(const algebra::Expression& expression, Relation& table)
     const Formula exists = Formula::of(flag, Opcode::bound);
     return part.op == Operator::exists ? exists : Formula::of(Opcode::logical_not, {exists});
   };
-  return resolve(expression, {query_.query(), query_.terms(), naming_, look_up, serial_});
+  return resolve(expression, {query_.query(), query_.terms(), naming_, look_up, serial_, &precomputed_});
 }
 
 // EXISTS: the pattern with each row's values put in for its variables (SPARQL, 18.6).

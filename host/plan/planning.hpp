@@ -90,12 +90,20 @@ class Planner {
   void collect(const algebra::Expression& condition, Conjunction& parts);
   void add_private_variables(const Pattern& pattern, VarSet& variables) const;
   Relation join_all(Relation table, Conjunction parts);
+  Relation apply(Relation table, const Conjunction::Condition& condition, bool is_shared);
   bool join_by_equality(Relation& table, Conjunction& parts);
   [[nodiscard]] Candidate candidate(std::size_t leaf, std::array<std::optional<Var>, most_positions> variables) const;
   Candidate graphs_candidate(std::optional<Var> name);
 
   // Binds the active graph, where no triple has: what follows is then evaluated for each graph.
   Relation with_graph(Relation input);
+
+  // plan_products.cpp
+  using Calls = std::vector<const algebra::Expression*>;
+  Relation multiply(Relation table, const Candidate& triple, const Conjunction& parts);
+  void find_calls(const algebra::Expression& expression, const VarSet& variables, Calls& calls) const;
+  [[nodiscard]] Calls calls_of(const VarSet& variables, const Conjunction& parts) const;
+  Relation precompute(Relation table, const Calls& calls);
 
   // plan_expressions.cpp. These may add columns to `table`, or split its rows.
   Relation filter(Relation table, const algebra::Expression& condition);
@@ -149,6 +157,8 @@ class Planner {
   // Inside EXISTS, the variables of the row that is tested count as constants, and so are private to no pattern. Each
   // leads to the variable that keeps the row's value, which is itself if it is always bound.
   std::map<Var, Var> substituted_;
+
+  Precomputed precomputed_;  // For the conditions of the conjunction that is being joined.
 
   bool is_pooled_ = false;     // What is being planned reads only the KB, and is evaluated once for a batch.
   std::optional<Var> serial_;  // See Resolver::serial.
