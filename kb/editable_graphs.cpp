@@ -26,7 +26,7 @@ class Translation {
 
 }  // namespace
 
-EditableGraphs::EditableGraphs(const KnowledgeBase& kb) {
+EditableGraphs::EditableGraphs(const KnowledgeBase& kb, GraphChoice choice) : choice_(std::move(choice)) {
   const Partition all = kb.partition();
   Translation own(all.terms, *terms_);
   for (std::uint32_t row = 0; row < all.graphs.size; ++row) graphs_[own(all.graphs.column(0)[row])];
@@ -53,7 +53,17 @@ bool EditableGraphs::remove(const TermsView& terms, TermId graph, const Triple& 
   return edit(known->second, {own(triple[0]), own(triple[1]), own(triple[2])}, false);
 }
 
-bool EditableGraphs::add_graph(const Spelling& name) { return graphs_.try_emplace(terms_->intern(name)).second; }
+bool EditableGraphs::add_graph(const Spelling& name) {
+  const auto [graph, is_new] = graphs_.try_emplace(terms_->intern(name));
+  return std::exchange(graph->second.is_dropped, false) || is_new;
+}
+
+bool EditableGraphs::drop_graph(const Spelling& name) {
+  const auto graph = graphs_.find(terms_->view().find(name));
+  if (graph == graphs_.end() || graph->first == unbound || std::exchange(graph->second.is_dropped, true)) return false;
+  if (++edits_ > (settled_ / 8) + slack) settle();
+  return true;
+}
 
 bool EditableGraphs::edit(Graph& graph, const Triple& triple, bool is_there) {
   const auto edited = graph.edits.find(triple);
@@ -82,6 +92,7 @@ void EditableGraphs::settle() {
     }
     settled_ += graph.sorted.size();
   }
+  std::erase_if(graphs_, [](const auto& graph) { return graph.second.is_dropped && graph.second.sorted.empty(); });
   if (terms_->view().count > (used_terms_ * 2) + slack) drop_unused_terms();
 }
 
@@ -100,8 +111,12 @@ void EditableGraphs::copy_default_graph(KnowledgeBase& kb, const Choice& is_want
   settle();
   const TermsView& terms = terms_->view();
   std::vector<Triple> wanted;
-  std::ranges::copy_if(graphs_[unbound].sorted, std::back_inserter(wanted),
-                       [&](const Triple& triple) { return is_wanted(terms[triple[1]], terms[triple[2]]); });
+  for (const std::string& name : choice_.merged) {
+    const auto graph = graphs_.find(name.empty() ? unbound : terms_->find(name));
+    if (graph == graphs_.end() || (graph->first == unbound && !name.empty()) || graph->second.is_dropped) continue;
+    std::ranges::copy_if(graph->second.sorted, std::back_inserter(wanted),
+                         [&](const Triple& triple) { return is_wanted(terms[triple[1]], terms[triple[2]]); });
+  }
   kb.add(terms, std::array{KnowledgeBase::Part{wanted}});
 }
 
@@ -109,8 +124,10 @@ void EditableGraphs::copy_named_graphs(KnowledgeBase& kb) {
   settle();
   std::vector<KnowledgeBase::Part> parts;
   for (const auto& [name, graph] : graphs_) {
-    if (name != unbound) parts.push_back({graph.sorted, kb.add_graph(terms_->text(name))});
+    if (name != unbound && !graph.is_dropped && choice_.names(terms_->text(name)))
+      parts.push_back({graph.sorted, kb.add_graph(terms_->text(name))});
   }
+  for (const std::string& name : choice_.named.value_or(GraphChoice::Names())) kb.add_graph(name);
   kb.add(terms_->view(), parts);
 }
 

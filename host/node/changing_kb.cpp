@@ -20,6 +20,10 @@ bool keeps(const TripleFilter& filter, const TermsView& terms, const Triple& tri
   return filter.keeps(terms[triple[1]], terms[triple[2]]);
 }
 
+bool is_graph_itself(const Chunk& chunk, const Triple& triple) {
+  return triple[0] == triple[1] && triple[0] == triple[2] && chunk.spelling(triple[0]) == graph_itself;
+}
+
 // An edit that undoes another leaves no trace, so there are no more of them than the KB has changed by.
 void note_edit(std::map<std::string, bool>& edits, const std::string& quad, bool is_there) {
   const auto [edit, is_first] = edits.try_emplace(quad, is_there);
@@ -31,6 +35,7 @@ void note_edit(std::map<std::string, bool>& edits, const std::string& quad, bool
 ChangingKb::ChangingKb(const BoundQuery& query, EditableGraphs graphs, MakeVersion make_version,
                        std::uint64_t most_bytes)
     : query_name_(query.query().source),
+      choice_(graphs.choice()),
       graphs_(std::move(graphs)),
       make_version_(std::move(make_version)),
       most_bytes_(most_bytes) {
@@ -51,8 +56,9 @@ bool ChangingKb::add(Timestamp time, const ChunkPtr& chunk, const Section& secti
 
 bool ChangingKb::concerns_query(const Chunk& chunk, const Section& section) const {
   if (section.name != unbound) return has_graph(chunk.spelling(section.name));
-  return std::ranges::any_of(triples_of(chunk, section),
-                             [&](const Triple& triple) { return keeps(default_filter_, chunk.terms(), triple); });
+  return choice_.merges({}) && std::ranges::any_of(triples_of(chunk, section), [&](const Triple& triple) {
+           return keeps(default_filter_, chunk.terms(), triple);
+         });
 }
 
 void ChangingKb::advance_to(Timestamp time) {
@@ -68,13 +74,19 @@ void ChangingKb::advance_to(Timestamp time) {
 
 void ChangingKb::apply(const Chunk& chunk, const Section& section) {
   const TermsView terms = chunk.terms();
-  const bool is_named = section.name != unbound;
-  if (is_named && !section.removes && graphs_.add_graph(terms[section.name])) {
-    is_stale_ = true;
-    if (journal_) journal_->since[fmt::format("{}\n", chunk.spelling(section.name))] = true;
-  }
+  const std::string_view graph = chunk.spelling(section.name);
+  const bool is_seen_named = is_named(graph);
+  const bool is_merged = choice_.merges(graph);
+  if (!graph.empty() && (!section.removes || triples_of(chunk, section).empty()))
+    set_graph(chunk, section.name, !section.removes);
   for (const Triple& triple : triples_of(chunk, section)) {
-    if (!keeps(is_named ? named_filter_ : default_filter_, terms, triple)) continue;
+    if (!graph.empty() && is_graph_itself(chunk, triple)) {
+      set_graph(chunk, section.name, !section.removes);
+      continue;
+    }
+    if (!(is_seen_named && keeps(named_filter_, terms, triple)) &&
+        !(is_merged && keeps(default_filter_, terms, triple)))
+      continue;
     const bool is_new =
         section.removes ? graphs_.remove(terms, section.name, triple) : graphs_.add(terms, section.name, triple);
     if (is_new && journal_) {
@@ -83,8 +95,15 @@ void ChangingKb::apply(const Chunk& chunk, const Section& section) {
                             chunk.spelling(triple[1]), chunk.spelling(triple[2])),
                 !section.removes);
     }
-    if (is_new && !is_stale_ && (is_named || keeps(*in_use_, terms, triple))) toggle(chunk, section.name, triple);
+    if (is_new && !is_stale_ && (is_seen_named || keeps(*in_use_, terms, triple))) toggle(chunk, section.name, triple);
   }
+}
+
+void ChangingKb::set_graph(const Chunk& chunk, TermId graph, bool is_there) {
+  const Spelling name = chunk.terms()[graph];
+  if (!(is_there ? graphs_.add_graph(name) : graphs_.drop_graph(name))) return;
+  is_stale_ = true;
+  if (journal_) note_edit(journal_->since, fmt::format("{}\n", name.text()), is_there);
 }
 
 void ChangingKb::toggle(const Chunk& chunk, TermId graph, const Triple& triple) {

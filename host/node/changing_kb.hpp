@@ -27,7 +27,7 @@ class ChangingKb {
   // evaluation that it concerns has been made.
   bool add(Timestamp time, const ChunkPtr& chunk, const Section& section);
 
-  [[nodiscard]] bool has_graph(std::string_view name) const { return !graph_names_ || graph_names_->contains(name); }
+  [[nodiscard]] bool has_graph(std::string_view name) const { return is_named(name) || choice_.merges(name); }
 
   // Evaluations before this time need not wait for more changes.
   void know_before(Timestamp time) { known_before_ = time; }
@@ -61,19 +61,24 @@ class ChangingKb {
   };
 
   // Whether each quad is there now. A key is its graph, subject, predicate and object, each with a line feed after it;
-  // or the name alone, for a graph that was added.
+  // or the name alone, for the graph itself.
   using Edits = std::map<std::string, bool>;
   struct Journal {
     Edits in_version;
     Edits since;
   };
 
+  [[nodiscard]] bool is_named(std::string_view graph) const {
+    return !graph.empty() && (!graph_names_ || graph_names_->contains(graph));
+  }
   void replay(const Edits& edits);
   [[nodiscard]] bool concerns_query(const Chunk& chunk, const Section& section) const;
   void apply(const Chunk& chunk, const Section& section);
+  void set_graph(const Chunk& chunk, TermId graph, bool is_there);
   void toggle(const Chunk& chunk, TermId graph, const Triple& triple);
 
   std::string query_name_;
+  GraphChoice choice_;
   TripleFilter default_filter_;  // These two are what the query may ever read.
   TripleFilter named_filter_;
   std::optional<std::set<std::string, std::less<>>> graph_names_;  // Nothing for all.

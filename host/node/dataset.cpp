@@ -13,9 +13,9 @@
 namespace millrace {
 namespace {
 
-bool same_file(const std::string& a, const std::string& b) {
-  std::error_code unused;
-  return a == b || std::filesystem::equivalent(a, b, unused);
+bool keeps_default_graph(const algebra::Query& query) {
+  return query.windows.empty() ? query.dataset.empty()
+                               : std::ranges::all_of(query.dataset, &algebra::DatasetClause::named);
 }
 
 // Gives files their roles in a dataset. A file joins it when it gets its first.
@@ -88,9 +88,7 @@ class DatasetResolver {
     const std::vector<algebra::DatasetClause>& clauses = query_.dataset;
     if (!clauses.empty()) dataset_.own_graphs.emplace();
     for (const algebra::DatasetClause& clause : clauses) add_clause(clause);
-    const bool keeps_kb =
-        query_.windows.empty() ? clauses.empty() : std::ranges::all_of(clauses, &algebra::DatasetClause::named);
-    if (keeps_kb || kb_stands_in_) {
+    if (keeps_default_graph(query_) || kb_stands_in_) {
       for (const std::string& path : options_.kb_files) files_.add_to_default_graph(path);
     }
     if (clauses.empty()) {
@@ -129,7 +127,6 @@ class DatasetResolver {
     for (const QueryOptions::Graph& graph : options_.graphs) {
       if (spell_iri(graph.iri, query_) == name) paths.push_back(graph.path);
     }
-    if (options_.is_confined) return paths;
     const std::optional<std::string> local = file_path_of(without_brackets(name));
     if (std::error_code unused; paths.empty() && local && std::filesystem::is_regular_file(*local, unused))
       paths.push_back(*local);
@@ -166,6 +163,11 @@ class DatasetResolver {
 
 }  // namespace
 
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code unused;
+  return a == b || std::filesystem::equivalent(a, b, unused);
+}
+
 bool Dataset::File::may_name_graphs() const {
   if (snapshot) return stored().graphs != snapshot::Graphs::none_in_syntax;
   const std::optional<RdfSyntax> syntax = syntax_for_extension(extension_of(path));
@@ -180,7 +182,33 @@ std::vector<std::string> Dataset::paths() const {
 }
 
 Dataset resolve_dataset(const BoundQuery& query, const QueryOptions& options, bool need_data, Log& log) {
-  return DatasetResolver(query, options, need_data, log).resolve();
+  if (!options.is_confined) return DatasetResolver(query, options, need_data, log).resolve();
+  Dataset dataset = whole_dataset(options, query.query());
+  dataset.choice = choose_graphs(query);
+  return dataset;
+}
+
+Dataset whole_dataset(const QueryOptions& options, const algebra::Query& names) {
+  Dataset dataset{.contexts = options.contexts};
+  FileList files(dataset.files);
+  for (const std::string& path : options.kb_files) {
+    files.add_to_default_graph(path);
+    files.add_own_graphs(path);
+  }
+  for (const QueryOptions::Graph& graph : options.graphs) files.add_as_graph(graph.path, spell_iri(graph.iri, names));
+  return dataset;
+}
+
+GraphChoice choose_graphs(const BoundQuery& query) {
+  const std::vector<algebra::DatasetClause>& clauses = query.query().dataset;
+  GraphChoice choice;
+  if (!keeps_default_graph(query.query())) choice.merged.clear();
+  if (!clauses.empty() || !query.reads_named_graphs()) choice.named.emplace();
+  for (const algebra::DatasetClause& clause : clauses) {
+    if (!clause.named) choice.merged.insert(clause.graph);
+    if (clause.named && query.reads_named_graphs()) choice.named->insert(clause.graph);
+  }
+  return choice;
 }
 
 Dataset dataset_of(const std::vector<std::string>& paths) {

@@ -30,6 +30,10 @@ void read_dataset(const Loading& loading);
 // left with some of their triples.
 TripleKinds find_partition(const Loading& loading);
 
+// Shows what the filter keeps of the chosen graphs, as they are stated, perhaps with repeats. `user` is who needs it.
+void scan_dataset(const Dataset& dataset, const TripleFilter& filter, const std::string& user,
+                  const Resources& resources, Log& log, Stop& stop, const SeeParts& see);
+
 // Shows the start of each file that can be read twice. A file that can no longer be read is passed over.
 void skim_dataset(const Dataset& dataset, const BoundQuery& query, const Limits& limits,
                   const std::function<void(const Chunk&)>& see);

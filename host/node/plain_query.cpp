@@ -16,19 +16,6 @@
 namespace millrace {
 namespace {
 
-algebra::Query read_plain_query(const PlainQueryOptions& options, Log& log) {
-  algebra::Query query = read_query(options.query, options.resources.limits, log);
-  if (!query.windows.empty()) {
-    throw QueryError(place_of(query, query.windows.front().range), "this query reads a stream",
-                     "`millrace run` runs continuous queries");
-  }
-  if (query.stream_operator == algebra::StreamOperator::dstream) {
-    throw QueryError(place_of(query, query.stream_operator_range),
-                     "DSTREAM needs a window, since nothing leaves the KB");
-  }
-  return query;
-}
-
 std::optional<ResultFormat> format_for_file(const std::string& path) {
   const std::string extension = extension_of(path);
   if (extension == "json" || extension == "srj") return ResultFormat::json;
@@ -58,7 +45,9 @@ class PlainQuery {
   PlainQuery(const PlainQueryOptions& options, Log& log)
       : options_(options),
         log_(log),
-        prepared_(read_plain_query(options, log), read_reasoning(options.query, options.resources.limits)),
+        prepared_(
+            read_plain_query(options.query, options.resources.limits, "`millrace run` runs continuous queries", log),
+            read_reasoning(options.query, options.resources.limits)),
         dataset_(resolve_dataset(prepared_.query(), options.query, true, log)),
         format_(choose_format(options, query().form)),
         backend_(choose_backend(options.query.backend)) {
@@ -107,23 +96,10 @@ class PlainQuery {
   }
 
   void evaluate() {
-    const BoundQuery& bound = prepared_.query();
-    const WindowBatch windows{.evaluations = {{.time = std::chrono::system_clock::now()}}};
-    BatchEncoder encoder(bound);
-    Batch batch = encoder.encode(windows, 0, 1);
-    batch.is_timed = options_.profile;
-    const Solutions solutions = solve(batch);
-
-    const std::unique_ptr<ResultFormatter> formatter = make_formatter(format_, layout_of(query()));
-    std::string text = formatter->header();
-    std::optional<StageTimer> timer(std::in_place, stats_, Stage::format);
-    ResultBuilder results(bound, {.most_bytes = options_.resources.memory_bytes, .report_empty = true});
-    results.build(batch, solutions, windows.evaluations, false, [&](const Result& result) {
-      if (format_ == ResultFormat::xml) warn_of_replacements(result);
-      formatter->append(result, text);
-      stats_.results = result.rows;
-    });
-    timer.emplace(stats_, Stage::write);
+    const PlainEvaluation::Means means{backend_, options_.resources.memory_bytes, options_.query.optimize,
+                                       options_.profile};
+    const std::string text = PlainEvaluation(prepared_, means, log_, stats_, profile_).text(format_);
+    std::optional<StageTimer> timer(std::in_place, stats_, Stage::write);
     OutputFile out(options_.out);
     out.write(text);
     out.close();
@@ -140,36 +116,6 @@ class PlainQuery {
     if (!why.help().empty()) log_.warn(why);
   }
 
-  Solutions solve(const Batch& batch) {
-    const StageTimer timer(stats_, Stage::execute);
-    AdaptiveProgram program(prepared_.query(), prepared_.kb_counts(), options_.query.optimize);
-    Backends backends(prepared_.kb().partition(), backend_, options_.resources.memory_bytes, 1,
-                      [&](const std::string& news) { log_.note(news); });
-    Solutions solutions;
-    try {
-      const Program& steps = program.for_batch(batch);
-      ++stats_.batches.at(static_cast<std::size_t>(backends.run(0, steps, batch, solutions)));
-      profile_.add(program.plan(), steps, batch, solutions);
-    } catch (const OutOfMemory& failure) {
-      throw LimitError(
-          Place{query().source},
-          fmt::format("the query needs {} of memory or more, and the limit is {}",
-                      describe_bytes(std::max(failure.needed_bytes(), backends.budget_bytes())),
-                      describe_bytes(backends.budget_bytes())),
-          "raise the limit with --memory, or look in `millrace explain` for a join that shares no variable");
-    }
-    stats_.evaluations = 1;
-    stats_.rows_processed = solutions.rows_processed;
-    stats_.peak_device_bytes = backends.peak_device_bytes();
-    return solutions;
-  }
-
-  void warn_of_replacements(const Result& result) const {
-    if (std::ranges::all_of(result.cells, fits_xml)) return;
-    log_.warn(Error("XML cannot hold some characters of the results, such as controls, so U+FFFD stands for them",
-                    "--format json keeps them"));
-  }
-
   const PlainQueryOptions& options_;
   Log& log_;
   Stats stats_;
@@ -183,5 +129,68 @@ class PlainQuery {
 }  // namespace
 
 void run_plain_query(const PlainQueryOptions& options, Log& log, Stop& stop) { PlainQuery(options, log).run(stop); }
+
+algebra::Query read_plain_query(const QueryOptions& options, const Limits& limits, const std::string& help, Log& log) {
+  algebra::Query query = read_query(options, limits, log);
+  if (!query.windows.empty())
+    throw QueryError(place_of(query, query.windows.front().range), "this query reads a stream", help);
+  if (query.stream_operator == algebra::StreamOperator::dstream) {
+    throw QueryError(place_of(query, query.stream_operator_range),
+                     "DSTREAM needs a window, since nothing leaves the KB");
+  }
+  return query;
+}
+
+void PlainEvaluation::run(const std::function<void(const Result&)>& take) {
+  const BoundQuery& bound = prepared_.query();
+  const WindowBatch windows{.evaluations = {{.time = std::chrono::system_clock::now()}}};
+  BatchEncoder encoder(bound);
+  Batch batch = encoder.encode(windows, 0, 1);
+  batch.is_timed = means_.is_timed;
+  const Solutions solutions = solve(batch);
+
+  const StageTimer timer(stats_, Stage::format);
+  ResultBuilder results(bound, {.most_bytes = means_.memory_bytes, .report_empty = true});
+  results.build(batch, solutions, windows.evaluations, false, [&](const Result& result) {
+    take(result);
+    stats_.results = result.rows;
+  });
+}
+
+std::string PlainEvaluation::text(ResultFormat format) {
+  const std::unique_ptr<ResultFormatter> formatter = make_formatter(format, layout_of(prepared_.query().query()));
+  std::string text = formatter->header();
+  run([&](const Result& result) {
+    if (format == ResultFormat::xml && !std::ranges::all_of(result.cells, fits_xml)) {
+      log_.warn(Error("XML cannot hold some characters of the results, such as controls, so U+FFFD stands for them",
+                      "--format json keeps them"));
+    }
+    formatter->append(result, text);
+  });
+  return text;
+}
+
+Solutions PlainEvaluation::solve(const Batch& batch) {
+  const StageTimer timer(stats_, Stage::execute);
+  AdaptiveProgram program(prepared_.query(), prepared_.kb_counts(), means_.optimize);
+  Backends backends(prepared_.kb().partition(), means_.backend, means_.memory_bytes, 1,
+                    [&](const std::string& news) { log_.note(news); });
+  Solutions solutions;
+  try {
+    const Program& steps = program.for_batch(batch);
+    ++stats_.batches.at(static_cast<std::size_t>(backends.run(0, steps, batch, solutions)));
+    profile_.add(program.plan(), steps, batch, solutions);
+  } catch (const OutOfMemory& failure) {
+    throw LimitError(Place{prepared_.query().query().source},
+                     fmt::format("the query needs {} of memory or more, and the limit is {}",
+                                 describe_bytes(std::max(failure.needed_bytes(), backends.budget_bytes())),
+                                 describe_bytes(backends.budget_bytes())),
+                     "raise the limit with --memory, or look in `millrace explain` for a join that shares no variable");
+  }
+  stats_.evaluations = 1;
+  stats_.rows_processed = solutions.rows_processed;
+  stats_.peak_device_bytes = backends.peak_device_bytes();
+  return solutions;
+}
 
 }  // namespace millrace

@@ -39,7 +39,7 @@ EditableGraphs PreparedQuery::read_for_updates(const Dataset& dataset, const Res
   if (reasoning_.entailment != Entailment::none) query_.keep_in_streams(unbound, unbound);
   read_dataset({dataset, query_, reasoning_, kb_, resources, log, stop, true});
   kb_.seal();
-  return EditableGraphs(kb_);
+  return EditableGraphs(kb_, dataset.choice);
 }
 
 std::unique_ptr<TripleFilter> PreparedQuery::load_version(EditableGraphs& graphs, BackendChoice backend, bool optimize,

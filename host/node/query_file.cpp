@@ -12,11 +12,15 @@
 namespace millrace {
 namespace {
 
+std::string text_or_file(const std::string& text, const std::string& path, const QueryOptions& options,
+                         const Limits& limits) {
+  return text.empty() && !options.is_confined ? read_text(path, limits.message_bytes, "--max-message") : text;
+}
+
 algebra::Query unread_query_of(const QueryOptions& options, const Limits& limits) {
-  algebra::Query unread{
-      .source = Document{options.path}.name(),
-      .text = options.text.empty() ? read_text(options.path, limits.message_bytes, "--max-message") : options.text,
-      .base = resolve_iri(file_iri(options.path), options.base)};
+  algebra::Query unread{.source = Document{options.path}.name(),
+                        .text = text_or_file(options.text, options.path, options, limits),
+                        .base = base_of(options)};
   return spin::is_spin(unread, limits) ? spin::as_text(unread, limits) : unread;
 }
 
@@ -44,9 +48,7 @@ std::optional<InstanceTable> instances_for(const algebra::Query& open, const Que
   const QueryOptions::Argument& file = options.instances;
   if (file.text.empty()) return std::nullopt;
   InstanceTable table =
-      parse_instance_table(options.instances_text.empty() ? read_text(file.text, limits.message_bytes, "--max-message")
-                                                          : options.instances_text,
-                           file.text);
+      parse_instance_table(text_or_file(options.instances_text, file.text, options, limits), file.text);
   if (!file.is_taken) return table;
   const auto is_known = [&](const InstanceTable::Cell& name) {
     return find_parameter(open, name.text.value()) != nullptr;
@@ -57,6 +59,10 @@ std::optional<InstanceTable> instances_for(const algebra::Query& open, const Que
 }
 
 }  // namespace
+
+std::string base_of(const QueryOptions& options) {
+  return resolve_iri(options.is_confined ? "file:///" : file_iri(options.path), options.base);
+}
 
 algebra::Query read_query(const QueryOptions& options, const Limits& limits, Log& log) {
   const algebra::Query unread = unread_query_of(options, limits);

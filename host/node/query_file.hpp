@@ -6,6 +6,10 @@
 
 namespace millrace {
 
+// What its relative IRIs start from. That of a confined query shows no folder.
+std::string base_of(const QueryOptions& options);
+
+// A confined query's texts are those in the options, even if they are empty.
 algebra::Query read_query(const QueryOptions& options, const Limits& limits, Log& log);
 
 // Its parameters stay open, whatever the options give them.

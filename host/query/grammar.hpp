@@ -2,6 +2,7 @@
 // They call one another in a cycle, so they are one class; each parse_*.cpp holds one family of them.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -13,6 +14,7 @@
 #include "host/query/query_reader.hpp"
 #include "host/query/rule_parser.hpp"
 #include "host/query/solution_modifiers.hpp"
+#include "host/query/update.hpp"
 
 namespace millrace::algebra {
 
@@ -22,6 +24,7 @@ class Grammar : private QueryReader {
 
   void whole_query(const Filling& filling);
   std::vector<WrittenRule> whole_rule_file();
+  std::vector<UpdateOperation> whole_update(std::uint64_t most_bytes);
 
  private:
   // parser.cpp: the forms of a query, and their clauses.
@@ -58,6 +61,20 @@ class Grammar : private QueryReader {
   // parse_rules.cpp.
   WrittenRule rule();
   std::vector<TriplePattern> rule_head();
+
+  // parse_updates.cpp.
+  void load_operation(std::size_t begin);
+  UpdateOperation update_operation();
+  UpdateOperation graph_operation(UpdateOperation::Kind kind);
+  GraphsNamed graph_or_default();
+  UpdateOperation modify_operation();
+  std::vector<TemplateQuad> update_quads();
+  std::vector<TemplateQuad> deleted_quads();
+  void check_data(const std::vector<TemplateQuad>& quads);
+  void using_and_where(UpdateOperation& operation);
+  void update_pattern(UpdateOperation& operation);
+  void count_template_bytes(std::uint64_t bytes);
+  void count_template_triple(const TriplePattern& triple);
 
   // parse_streams.cpp: the clauses and blocks that the stream dialects add.
   struct WrittenName {  // REGISTER may come before the prologue that gives its name a meaning.
@@ -175,6 +192,10 @@ class Grammar : private QueryReader {
   bool is_rule_file_ = false;
   bool in_template_ = false;
   std::size_t template_nodes_ = 0;
+  std::size_t template_graph_bytes_ = 0;
+  std::uint64_t template_bytes_ = 0;
+  std::uint64_t most_template_bytes_ = std::numeric_limits<std::uint64_t>::max();
+  std::unordered_set<std::string> data_labels_;  // Of an update's earlier operations.
 
   bool windows_are_declared_ = false;
   bool window_used_early_ = false;

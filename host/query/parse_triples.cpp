@@ -31,6 +31,8 @@ void Grammar::template_quads(bool allow_graphs, const std::optional<Term>& graph
       continue;
     }
     if (!at_triples()) fail_expecting(R"(a triple or "}")", "a template holds only triples");
+    const auto* const graph_name = graph ? std::get_if<Constant>(&*graph) : nullptr;
+    template_graph_bytes_ = graph_name != nullptr ? graph_name->spelling.size() : 0;
     TripleBlock block;
     triples_of_subject(block);
     for (TriplePattern& triple : block.triples) {
@@ -69,6 +71,7 @@ void Grammar::property_list(TripleBlock& block, const Term& subject, std::size_t
       } else {
         add_path(block, subject, path, object, since(begin));
       }
+      if (in_template_) count_template_triple(block.triples.back());
     } while (accept(","));
     if (!at(";")) return;
     while (accept(";")) {
@@ -101,7 +104,9 @@ Term Grammar::collection(TripleBlock& block) {
     Term item = graph_node(block, "an item or \")\"");
     Term next = at(")") ? constant(vocabulary::rdf_nil) : anonymous_node();
     block.triples.push_back({cell, constant(vocabulary::rdf_first), std::move(item), since(begin)});
+    if (in_template_) count_template_triple(block.triples.back());
     block.triples.push_back({cell, constant(vocabulary::rdf_rest), next, since(begin)});
+    if (in_template_) count_template_triple(block.triples.back());
     cell = std::move(next);
   }
   return head;

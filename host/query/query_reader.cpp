@@ -215,6 +215,11 @@ Variable QueryReader::variable_named(const std::string& name) {
   return entry->second;
 }
 
+void QueryReader::forget_variables() {
+  variables_.clear();
+  query_->variables.clear();
+}
+
 bool QueryReader::at_parameter() const {
   const Parameter* const parameter = at_variable() ? find_parameter(*query_, token().text) : nullptr;
   return parameter != nullptr && !parameter->value.empty();

@@ -48,6 +48,7 @@ class QueryReader {
   std::string read_iri(std::string_view expected = "an IRI");
   Variable read_variable();
   Variable variable_named(const std::string& name);
+  void forget_variables();
   [[nodiscard]] bool at_parameter() const;  // A variable that has a value, and so is read as a constant.
   std::string read_parameter(bool must_be_iri = false);
   void require_iri(const Parameter& parameter, SourceRange range) const;

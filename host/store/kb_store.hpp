@@ -30,7 +30,8 @@ class KbStore {
   using ChooseFormat = std::function<ResultFormat(bool gives_graphs)>;
 
   // Gets an update's changes as RDF Patch without times, in pieces that are each within Limits::message_bytes. If it
-  // throws, the KB stays as it was. It is called for one update at a time, and not for one that changes nothing.
+  // throws, the KB stays as it was. It is called for one update at a time, and not for one that is known to
+  // change nothing. A row may repeat what the files say, since looking there would cost their size.
   using Commit = std::function<void(const std::vector<std::string>& patches)>;
 
   // Text is stored as snapshots in `folder`, so that no query has to parse it. Throws if a file is bad.
@@ -40,15 +41,19 @@ class KbStore {
   // For continuous queries: the options as they were given, but confined, and with those snapshots.
   [[nodiscard]] const QueryOptions& options() const;
 
+  // For messages of those queries: `text` with the path of each file cut down to its name. The store's own have that.
+  [[nodiscard]] std::string without_paths(std::string text) const;
+
   Answer query(std::string text, const ProtocolDataset& dataset, const ChooseFormat& choose_format);
 
   // SPARQL 1.1 Update. All of its operations take effect, or none does.
   void update(std::string text, const ProtocolDataset& dataset, const Commit& commit);
 
   // Gives `take` patches that make the files into the present KB. No update is committed meanwhile.
+  // It is called once, also if there are none.
   void show_changes(const Commit& take) const;
 
-  // Applies a patch that was given to a Commit before, perhaps a second time.
+  // Applies a patch that was given to a Commit before, perhaps a second time. No limit of memory refuses it.
   void restore(std::string_view patch);
 
  private:
