@@ -140,9 +140,10 @@ struct KbStore::Parts {
   std::string label_start = label_start_of_run();
   std::uint64_t updates = 0;
 
-  // Either lets a thread read `state`, and it takes both to change it. The second is held only for a copy.
-  mutable std::mutex writing;
-  mutable std::mutex reading;
+  // Any of them lets a thread read `state`, and it takes all to change it.
+  std::mutex writing;  // For the whole of an update.
+  mutable std::mutex committing;
+  mutable std::mutex reading;  // Only for a copy.
   State state;
 };
 
@@ -189,12 +190,13 @@ void KbStore::update(std::string text, const ProtocolDataset& dataset, const Com
     check_readable(patches, resources.limits);
   });
   if (patches.empty()) return;
+  const std::scoped_lock committing(parts_->committing);
   commit(patches);
   parts_->publish(std::move(next));
 }
 
 void KbStore::show_changes(const Commit& take) const {
-  const std::scoped_lock lock(parts_->writing);
+  const std::scoped_lock lock(parts_->committing);
   take(write_patches(*parts_->state.changes.merged(), parts_->kb.resources().limits));
 }
 
@@ -202,7 +204,7 @@ void KbStore::restore(std::string_view patch) {
   const auto edits = std::make_shared<EditSet>();
   read_patch(patch, parts_->kb.resources().limits, *edits);
   edits->seal();
-  const std::scoped_lock lock(parts_->writing);
+  const std::scoped_lock lock(parts_->writing, parts_->committing);
   parts_->publish(parts_->with(edits, false));
 }
 
