@@ -7,6 +7,15 @@ add_library(millrace_io STATIC
   jelly/decoder.cpp
   jelly/encoder.cpp
   jelly/row_reader.cpp
+  jsonld/context.cpp
+  jsonld/context_store.cpp
+  jsonld/definitions.cpp
+  jsonld/expansion.cpp
+  jsonld/file_source.cpp
+  jsonld/json.cpp
+  jsonld/lexical.cpp
+  jsonld/reader.cpp
+  jsonld/statements.cpp
   kafka/client.cpp
   kafka/kafka_dealing.cpp
   kafka/kafka_receiver.cpp
@@ -76,5 +85,6 @@ target_link_libraries(millrace_io PUBLIC millrace_kb millrace_text
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::ZMQ PkgConfig::ZSTD ZLIB::ZLIB)
 millrace_load_late(millrace_io CURL)
 millrace_load_late(millrace_io RDKAFKA)
+
 
 add_subdirectory(records)

@@ -36,6 +36,13 @@ void add_context_option(OptionGroup& group, std::map<std::string, std::string>& 
       throw UsageError(fmt::format("{} takes IRI=FILE, not \"{}\"", option, text));
     contexts[iri] = read_text(path, Limits().message_bytes, "a smaller context");
   };
+  if (Option* const same = group.find("--context")) {
+    same->read = [first = same->read, read](const std::string& option, const std::string& text) {
+      first(option, text);
+      read(option, text);
+    };
+    return;
+  }
   group.value("--context", "IRI=FILE", "The JSON-LD context that documents name by this IRI; repeatable", read)
       .is_repeatable = true;
 }
@@ -72,6 +79,7 @@ OptionGroup add_query_options(Command& command, QueryOptions& query) {
                query.graphs.push_back({std::move(iri), std::move(path)});
              })
       .is_repeatable = true;
+  add_context_option(group, query.contexts);
   add_meaning_options(group, query);
   group
       .value("--why", "TRIPLE", "Show how this fact, or one that matches this pattern, follows; repeatable",
@@ -93,7 +101,9 @@ OptionGroup add_event_options(Command& command, StreamOptions& stream) {
                            {"ntriples", RdfSyntax::ntriples},
                            {"turtle", RdfSyntax::turtle},
                            {"jelly", RdfSyntax::jelly},
+                           {"jsonld", RdfSyntax::jsonld},
                            {"dscep", RdfSyntax::dscep}});
+  add_context_option(group, stream.contexts);
   group.flag("--sort", "Take a file's statements in any order, and sort its events by time", stream.sort);
   group.text("--time-property", "IRI", "What gives an event's time (default: prov:generatedAtTime)",
              stream.time_property);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/dscep/messages.hpp"
+#include "io/jsonld/reader.hpp"
 #include "io/read/block_reader.hpp"
 #include "io/read/jelly_source.hpp"
 #include "io/read/line_source.hpp"
@@ -47,8 +48,8 @@ std::unique_ptr<ChunkSource> make_source(std::unique_ptr<ByteSource> bytes, cons
   }
   if (syntax == RdfSyntax::jelly) return make_jelly_source(std::move(bytes), document.name(), document.scope, limits);
   if (syntax == RdfSyntax::dscep) return dscep::make_source(std::move(bytes), document.scope);
-  if (syntax == RdfSyntax::jsonld) throw SyntaxError(Place{document.name()}, "JSON-LD is not supported yet");
   std::string base = file_iri(document.path == "-" ? "stdin" : document.path);
+  if (syntax == RdfSyntax::jsonld) return jsonld::make_source(std::move(bytes), std::move(base), document.scope);
   if (syntax == RdfSyntax::rdfxml)
     return make_rdfxml_source(std::move(bytes), document.name(), std::move(base), document.scope);
   return make_turtle_source(std::move(bytes), document.name(), std::move(base),

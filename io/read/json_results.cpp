@@ -20,11 +20,6 @@ using Json = nlohmann::json;
 constexpr int solution_depth = 3;  // In the document, in "results", in "bindings".
 constexpr int deepest = 32;
 
-bool is_iri(std::string_view text) {
-  return is_absolute_iri(text) &&
-         std::ranges::all_of(text, [](char byte) { return is_iri_character(static_cast<unsigned char>(byte)); });
-}
-
 bool is_language(std::string_view tag) {
   const std::string_view first = tag.substr(0, tag.find('-'));
   return !first.empty() && std::ranges::all_of(first, is_ascii_letter) && !tag.ends_with('-') &&
@@ -78,12 +73,12 @@ class Reader {
       return fmt::format("_:{}", labels_.try_emplace(std::string(value), labels_.size()).first->second);
     std::string spelling;
     if (type == "uri") {
-      check(is_iri(value), "an IRI that is relative or not valid");
+      check(is_valid_iri(value), "an IRI that is relative or not valid");
       append_iri(spelling, value);
       return spelling;
     }
     check(type == "literal" || type == "typed-literal", "no RDF 1.1 term");  // The second is from the format's draft.
-    check(datatype.empty() || is_iri(datatype), "a datatype that is relative or not valid");
+    check(datatype.empty() || is_valid_iri(datatype), "a datatype that is relative or not valid");
     check(language.empty() || is_language(language), "a language tag that is not valid");
     append_literal(spelling, value, datatype);
     if (!language.empty()) append_language(spelling, language);

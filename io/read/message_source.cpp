@@ -6,6 +6,7 @@
 
 #include "io/dscep/messages.hpp"
 #include "io/jelly/row_reader.hpp"
+#include "io/jsonld/reader.hpp"
 #include "io/read/block_reader.hpp"
 #include "io/read/jelly_source.hpp"
 #include "io/read/turtle_source.hpp"
@@ -32,6 +33,11 @@ std::string encode_scope(std::string_view id) {
     }
   }
   return name;
+}
+
+// JSON has no comments.
+std::string_view after_scope(std::string_view text) {
+  return scope_of_message(text).empty() ? text : text.substr(text.find('\n') + 1);
 }
 
 void refuse_if_encoded(std::string_view text) {
@@ -99,7 +105,12 @@ class MessageSource final : public ChunkSource {
   }
 
   [[nodiscard]] bool is_dscep(std::string_view text) const {
-    return options_.syntax ? options_.syntax == RdfSyntax::dscep : dscep::starts_as_message(text);
+    return options_.syntax ? options_.syntax == RdfSyntax::dscep : dscep::starts_as_message(text) && !is_jsonld(text);
+  }
+
+  [[nodiscard]] bool is_jsonld(std::string_view text) const {
+    return options_.syntax ? options_.syntax == RdfSyntax::jsonld
+                           : !is_jelly(text) && jsonld::starts_as_document(after_scope(text));
   }
 
   [[nodiscard]] bool may_be_nquads(const Workbench& bench) const {
@@ -109,7 +120,7 @@ class MessageSource final : public ChunkSource {
     return std::ranges::none_of(bench.messages, [&](const Workbench::Message& message) {
       const std::size_t own = std::exchange(begin, message.end);
       const std::string_view text = std::string_view(bench.text).substr(own, message.end - own);
-      return message.refused_bytes > 0 || is_jelly(text) || is_dscep(text);
+      return message.refused_bytes > 0 || is_jelly(text) || is_dscep(text) || is_jsonld(text);
     });
   }
 
@@ -127,6 +138,9 @@ class MessageSource final : public ChunkSource {
         dscep::read_message(text, {message.number}, bench.builder);
       } else if (is_jelly(text)) {
         read_jelly_message(text, bench.builder);
+      } else if (is_jsonld(text)) {
+        const std::string_view json = after_scope(text);
+        jsonld_.read(json, {.number = message.number, .start = {json.size() < text.size() ? 2U : 1U}}, bench.builder);
       } else {
         read(text, bench.builder);
       }
@@ -200,6 +214,7 @@ class MessageSource final : public ChunkSource {
 
   std::shared_ptr<Receiver> receiver_;
   MessageOptions options_;
+  jsonld::Reader jsonld_;
   std::uint64_t received_ = 0;
   std::uint64_t finished_producers_ = 0;
   std::string main_scope_;

@@ -4,6 +4,7 @@
 
 #include "io/dscep/messages.hpp"
 #include "io/jelly/row_reader.hpp"
+#include "io/jsonld/reader.hpp"
 #include "io/read/line_parser.hpp"
 #include "io/text/unicode.hpp"
 
@@ -54,10 +55,12 @@ std::optional<RdfSyntax> syntax_for_extension(std::string_view extension) {
   if (extension == "trig") return RdfSyntax::trig;
   if (extension == "ttl" || extension == "turtle" || extension == "n3") return RdfSyntax::turtle;
   if (extension == "jelly") return RdfSyntax::jelly;
+  if (extension == "jsonld") return RdfSyntax::jsonld;
   return std::nullopt;  // Files named .rdf and .owl are often Turtle, so their text decides.
 }
 
 std::optional<RdfSyntax> recognise_syntax(std::string_view start) {
+  if (jsonld::starts_as_document(start)) return RdfSyntax::jsonld;
   if (dscep::starts_as_message(start)) return RdfSyntax::dscep;
   if (jelly::starts_as_jelly(start)) return RdfSyntax::jelly;
   const std::string_view opening = without_start_space(start);
@@ -67,10 +70,7 @@ std::optional<RdfSyntax> recognise_syntax(std::string_view start) {
        tag.find_first_of(white_space) < tag.find("xmlns"))) {
     return RdfSyntax::rdfxml;
   }
-  if (opening.starts_with('{') || opening.starts_with('[')) {
-    const std::string_view inside = without_start_space(opening.substr(1));
-    if (inside.starts_with('"') || (opening[0] == '[' && inside.starts_with('{'))) return RdfSyntax::jsonld;
-  }
+  if (opening.find_first_not_of(" \t\r\n[{") == std::string_view::npos) return std::nullopt;  // JSON may follow.
   const Limits limits;
   LineParser parser(limits, true, true);
   for (std::size_t end = 0; (end = start.find_first_of("\r\n")) != std::string_view::npos;

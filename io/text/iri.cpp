@@ -75,6 +75,11 @@ std::string remove_dot_segments(std::string_view path) {
 
 bool is_absolute_iri(std::string_view iri) { return scheme_length(iri) > 0; }
 
+bool is_valid_iri(std::string_view iri) {
+  return is_absolute_iri(iri) &&
+         std::ranges::all_of(iri, [](char byte) { return is_iri_character(static_cast<unsigned char>(byte)); });
+}
+
 std::string resolve_iri(std::string_view base, std::string_view reference) {
   if (base.empty() || is_absolute_iri(reference)) return std::string(reference);
   const Components from = split(base);

@@ -10,6 +10,9 @@ namespace millrace {
 // Whether it starts with a scheme and a colon.
 bool is_absolute_iri(std::string_view iri);
 
+// Whether it is absolute, and N-Triples can write it.
+bool is_valid_iri(std::string_view iri);
+
 // RFC 3986, section 5.2, except that an absolute reference is left as it is: RDF compares IRIs as strings, so
 // removing its dot segments would name something else. An empty base leaves every reference as it is.
 std::string resolve_iri(std::string_view base, std::string_view reference);

@@ -5,6 +5,7 @@
 
 #include "io/dscep/messages.hpp"
 #include "io/jelly/encoder.hpp"
+#include "io/jsonld/reader.hpp"
 #include "io/read/block_reader.hpp"
 #include "io/read/event_assembler.hpp"
 #include "io/read/jelly_source.hpp"
@@ -253,6 +254,58 @@ TEST(Fuzz, DscepMessages) {
     expect_canonical(triples_of(*builder.finish(0)));
     read_events(*dscep::make_source(text_in_memory(text), {}));
     return is_whole;
+  });
+}
+
+// As a pipe may give it.
+class Trickle final : public ByteSource {
+ public:
+  explicit Trickle(std::string_view text) : rest_(text) {}
+
+  std::size_t read(std::span<char> into) override {
+    const std::size_t size = rest_.copy(into.data(), 1);
+    rest_.remove_prefix(size);
+    return size;
+  }
+  bool ready() override { return true; }
+  std::string_view peek(std::size_t most) override { return rest_.substr(0, most); }
+  [[nodiscard]] std::optional<FileRange> file_range() const override { return std::nullopt; }
+  [[nodiscard]] std::optional<double> progress() const override { return std::nullopt; }
+
+ private:
+  std::string_view rest_;
+};
+
+TEST(Fuzz, JsonLd) {
+  Corpus corpus;
+  corpus.seeds = {
+      R"({ "@context" : { "@vocab" : "a:" , "t" : "http://www.w3.org/ns/prov#generatedAtTime" } , "@id" : "e" ,
+"t" : 1600000000000 , "@graph" : [ { "@id" : "_:b" , "@type" : [ "T" ] , "p" : [ 1.5 , true , "text" , null ] } ] })",
+      R"([ { "a:p" : { "@list" : [ [ 1 ] , { "@value" : "some words" , "@language" : "en" } ] } } ,
+{ "@reverse" : { "a:q" : { "@id" : "a:s" } } , "@included" : [ { "a:r" : { "@set" : [ 2 ] } } ] } ])",
+      R"({ "@context" : [ "a:c" , { "T" : { "@context" : { "p" : { "@container" : "@id" } } } } ] , "@type" : "T" ,
+"p" : { "x" : { "j" : { "b" : [ 1e3 , "a b" ] } } } , "@nest" : { "g" : { "k" : { "l" : { "en" : "a word" } } } } })"};
+  corpus.add_words(R"({ } [ ] {} [] , : " \" \u0000 \ud800 null 0 -0.0 1e999 "" "_:" "a:c" "p" "T" "g" "j" "l" "@id" )"
+                   R"("@type" "@value" "@list" "@set" "@graph" "@context" "@json" "@none" "@index" "@vocab" "@base" )"
+                   R"("@import" "@reverse" "@nest" "@language" "@container" "@protected":true, "@propagate":false, )"
+                   "\n \r \xC3 \xC3\xA9");
+  ReadOptions options = skipping_faults(false);
+  options.contexts["a:c"] = R"({"@context": {"@vocab": "a:", "j": {"@type": "@json"}, "l": {"@container": "@language"},
+                                "g": {"@container": ["@graph", "@index"], "@index": "p", "@context": "a:c"}}})";
+  const jsonld::Reader seasoned(base);
+  fuzz(corpus, 10'000, [&](const std::string& text) {
+    const auto read = [&](const jsonld::Reader& reader) {
+      ChunkBuilder builder(options);
+      reader.read(text, {}, builder);
+      return builder.finish(0);
+    };
+    const auto chunk = read(jsonld::Reader(base));
+    expect_canonical(triples_of(*chunk));
+    EXPECT_EQ(triples_of(*read(seasoned)), triples_of(*chunk));
+    EXPECT_TRUE(chunk->faults.empty() || chunk->triples.empty());
+    EXPECT_EQ(read_events(*jsonld::make_source(std::make_unique<Trickle>(text), base, {})).text,
+              read_events(*jsonld::make_source(text_in_memory(text), base, {})).text);
+    return chunk->faults.empty();
   });
 }
 
