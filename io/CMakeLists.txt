@@ -30,6 +30,11 @@ add_library(millrace_io STATIC
   link/link_worker.cpp
   link/reader.cpp
   link/writer.cpp
+  mqtt/address.cpp
+  mqtt/connection.cpp
+  mqtt/publisher.cpp
+  mqtt/session.cpp
+  mqtt/subscriber.cpp
   read/bare_event.cpp
   read/block_reader.cpp
   read/bookmark.cpp
@@ -86,5 +91,9 @@ target_link_libraries(millrace_io PUBLIC millrace_kb millrace_text
 millrace_load_late(millrace_io CURL)
 millrace_load_late(millrace_io RDKAFKA)
 
+# Its soname is not the start of its file's name, as millrace_load_late() assumes.
+list(GET MOSQUITTO_LINK_LIBRARIES 0 mosquitto_library)
+target_include_directories(millrace_io SYSTEM PRIVATE ${MOSQUITTO_INCLUDE_DIRS})
+target_compile_definitions(millrace_io PRIVATE MILLRACE_MOSQUITTO_LIBRARY="${mosquitto_library}.1")
 
 add_subdirectory(records)

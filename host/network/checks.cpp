@@ -22,7 +22,7 @@ void check_stream(const Network& network, const Network::Stream& stream) {
                            : "give it a [[stream]] with a `from`, or add the operator that registers it");
     }
     const Transport transport = transport_of(stream.input.source);
-    if ((transport == Transport::file || transport == Transport::kafka) &&
+    if ((transport == Transport::file || transport == Transport::kafka || transport == Transport::mqtt) &&
         (!stream.node.empty() || !stream.via.empty())) {
       throw QueryError(
           place,

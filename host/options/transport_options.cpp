@@ -1,14 +1,44 @@
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "host/network/properties.hpp"
 #include "host/options/common_options.hpp"
 #include "host/options/values.hpp"
 #include "io/transport/keys.hpp"
 
 namespace millrace {
+namespace {
+
+// Any line may be a password, so no message shows one.
+MqttSettings read_mqtt_settings(const std::string& path) {
+  MqttSettings settings;
+  const std::map<std::string, std::string*> targets{{"username", &settings.username},
+                                                    {"password", &settings.password},
+                                                    {"cafile", &settings.ca_file},
+                                                    {"certfile", &settings.certificate_file},
+                                                    {"keyfile", &settings.key_file}};
+  for (const auto& [key, value] : read_properties(path)) {
+    const Place place{path, key.place.line};
+    const auto target = targets.find(key.text);
+    if (target == targets.end())
+      throw UsageError(place, "this line sets none of username, password, cafile, certfile and keyfile");
+    const bool is_path = key.text.ends_with("file");
+    *target->second = is_path ? path_beside(path, value.text) : value.text;
+    if (is_path && (value.text.empty() || !std::ifstream(*target->second)))
+      throw UsageError(place, fmt::format("the {} \"{}\" cannot be read", key.text, *target->second));
+  }
+  if (settings.username.empty() && !settings.password.empty())
+    throw UsageError(Place{path}, "a password needs a username");
+  if (settings.certificate_file.empty() != settings.key_file.empty())
+    throw UsageError(Place{path}, "certfile and keyfile need each other");
+  return settings;
+}
+
+}  // namespace
 
 OptionGroup add_transport_options(Command& command, TransportOptions& transport, StateOptions& state) {
-  OptionGroup group = command.group("Recovery, links and Kafka");
+  OptionGroup group = command.group("Recovery, links and brokers");
   group.value("--state", "DIR", "Keep checkpoints here, and resume from them",
               [&](const std::string& option, const std::string& text) {
                 if (text.empty()) throw UsageError(option + " needs a folder");
@@ -44,6 +74,9 @@ OptionGroup add_transport_options(Command& command, TransportOptions& transport,
                transport.kafka.emplace_back(text.substr(0, equals), text.substr(equals + 1));
              })
       .is_repeatable = true;
+  group.value(
+      "--mqtt-settings", "FILE", "For MQTT, as KEY=VALUE lines: username, password, cafile, certfile, keyfile",
+      [&](const std::string& /*option*/, const std::string& text) { transport.mqtt = read_mqtt_settings(text); });
   return group;
 }
 

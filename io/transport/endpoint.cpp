@@ -6,6 +6,7 @@
 
 #include "io/kafka/kafka.hpp"
 #include "io/link/link.hpp"
+#include "io/mqtt/mqtt.hpp"
 #include "io/text/unicode.hpp"
 #include "io/transport/dealing.hpp"
 #include "io/transport/zeromq.hpp"
@@ -33,6 +34,10 @@ Transport transport_of(std::string_view name) {
   if (scheme == "tcp" || scheme == "ipc") return Transport::plain;
   if (scheme == "link" || scheme == "link+ipc") return Transport::link;
   if (name.starts_with(local_scheme)) return Transport::local;
+  if (scheme == "mqtt" || scheme == "mqtts") {
+    mqtt::Address::of(name);
+    return Transport::mqtt;
+  }
   if (scheme != "kafka") throw unknown_scheme(name);
   kafka::Address::of(name);
   return Transport::kafka;
@@ -56,6 +61,7 @@ std::unique_ptr<Receiver> open_receiver(const Endpoint& endpoint, const Receiver
     case Transport::local: return local_ends_of(endpoint).open_receiver(endpoint);
     case Transport::link: return link::open_receiver(endpoint);
     case Transport::kafka: return kafka::open_receiver(endpoint, options);
+    case Transport::mqtt: return mqtt::open_receiver(endpoint, options);
     default: return endpoint.dials ? connect_subscriber(endpoint) : listen_for_producers(endpoint, options.most_bytes);
   }
 }
@@ -65,6 +71,7 @@ std::unique_ptr<Sender> open_sender(const Endpoint& endpoint, const SenderOption
     case Transport::local: return local_ends_of(endpoint).open_sender(endpoint);
     case Transport::link: return link::open_sender(endpoint, options);
     case Transport::kafka: return kafka::open_sender(endpoint, options);
+    case Transport::mqtt: return mqtt::open_sender(endpoint, options);
     default: return endpoint.dials ? connect_producer(endpoint) : listen_for_subscribers(endpoint, options.wait_for);
   }
 }
