@@ -35,3 +35,5 @@ millrace_test(engine_test
 
 millrace_test(kb_test SOURCES kb/dictionary_test.cpp kb/snapshot_test.cpp LIBRARIES millrace_kb millrace_test_support)
 target_compile_definitions(kb_test PRIVATE MILLRACE_SNAPSHOTS="${PROJECT_SOURCE_DIR}/tests/snapshots")
+
+millrace_test(store_test SOURCES host/store/kb_store_test.cpp LIBRARIES millrace_host millrace_test_support)
