@@ -21,6 +21,7 @@ target_link_libraries(millrace_host PUBLIC millrace_query millrace_spin millrace
 
 add_subdirectory(console)
 add_subdirectory(serve)
+add_subdirectory(routes)
 
 add_executable(millrace
   cli/client_commands.cpp
@@ -30,6 +31,7 @@ add_executable(millrace
   cli/doctor_command.cpp
   cli/explain_command.cpp
   cli/generate_command.cpp
+  cli/http_options.cpp
   cli/kb_commands.cpp
   cli/large_blocks.cpp
   cli/main.cpp
@@ -39,12 +41,13 @@ add_executable(millrace
   cli/process.cpp
   cli/query_command.cpp
   cli/run_command.cpp
+  cli/serve_command.cpp
   cli/toml_file.cpp
   cli/translate_command.cpp
 )
 target_compile_definitions(millrace PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
 target_include_directories(millrace SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
-target_link_libraries(millrace PRIVATE millrace_host millrace_generate)
+target_link_libraries(millrace PRIVATE millrace_routes millrace_generate)
 set_target_properties(millrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(cli/command_line.cpp cli/toml_file.cpp
   PROPERTIES COMPILE_OPTIONS -O1)  # Their parsers are slow to optimise.

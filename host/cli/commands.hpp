@@ -10,6 +10,7 @@ namespace millrace {
 
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_node_command();
+std::unique_ptr<Command> make_serve_command();
 std::unique_ptr<Command> make_query_command();
 std::unique_ptr<Command> make_produce_command();
 std::unique_ptr<Command> make_consume_command();
@@ -30,6 +31,7 @@ inline std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_run_command());
   commands.push_back(make_node_command());
+  commands.push_back(make_serve_command());
   commands.push_back(make_query_command());
   commands.push_back(make_produce_command());
   commands.push_back(make_consume_command());

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "host/cli/commands.hpp"
+#include "host/cli/http_options.hpp"
 #include "host/cli/network_file.hpp"
 #include "host/cli/process.hpp"
 #include "host/network/share.hpp"
@@ -31,6 +32,7 @@ class NodeCommand final : public Command {
     share.value("--worker", "OPERATOR", "Evaluate the windows that this operator deals out",
                 [this](const std::string& /*option*/, const std::string& text) { dealer_ = text; });
     given_.declare(*this, "NAME");
+    http_.declare(*this, "Show the network here, with a console, its results and metrics");
   }
 
   void run(Log& log) override {
@@ -38,6 +40,8 @@ class NodeCommand final : public Command {
     if (dealer_ && (node_ || !options.state.path.empty() || !options.kb_updates.source.empty()))
       throw UsageError("a worker takes no --only, --state or --kb-updates",
                        "it keeps nothing, and may be killed at any time");
+    http_.check(true);
+    if (dealer_ && http_.has_address) throw UsageError("a worker takes no --http");
     options.network_files = paths_;
     std::vector<Redirection> redirections;
     for (const auto& [name, source] : given_.streams) redirections.push_back({name, source, true});
@@ -47,6 +51,8 @@ class NodeCommand final : public Command {
                                          options.resources.limits, log);
     if (dealer_) {
       work_for_dealer(share_of_worker(network, *dealer_, std::move(options)), log, stop_on_signals());
+    } else if (http_.has_address) {
+      serve::run_and_show(share_of(network, node_, std::move(options)), http_.options, log, stop_on_signals());
     } else {
       run_operators(share_of(network, node_, std::move(options)), log, stop_on_signals());
     }
@@ -57,6 +63,7 @@ class NodeCommand final : public Command {
   std::optional<std::string> node_;
   std::optional<std::string> dealer_;
   RunArguments given_;
+  HttpArguments http_;
 };
 
 class KeygenCommand final : public Command {

@@ -10,6 +10,7 @@ target_sources(millrace_host PRIVATE
   dealt_batches.cpp
   distributor.cpp
   event_reader.cpp
+  event_text.cpp
   explain.cpp
   feed_builder.cpp
   file_guard.cpp

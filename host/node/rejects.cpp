@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "host/node/event_text.hpp"
+
 namespace millrace {
 namespace {
 
@@ -46,7 +48,7 @@ void Rejects::add_bad_update(const Fault& fault, std::string_view patch) {
 }
 
 void Rejects::record(const Fault& fault, const Event& event, bool is_late) {
-  if (watcher_ != nullptr) watcher_->leave_out(Error(fault.place, fault.message, fault.help), is_late, event.text());
+  if (watcher_ != nullptr) watcher_->leave_out(Error(fault.place, fault.message, fault.help), is_late, text_of(event));
   if (file_) file_->write(fmt::format("# {}: {}\n{}", to_string(fault.place), printable(fault.message), event.text()));
 }
 

@@ -30,6 +30,9 @@ class Run {
         held_updates_(options_.resources.memory_bytes),
         wiring_(wire(options_.operators, options_.streams, options_.outputs, options_.default_output)) {
     sinks_.emplace(wiring_, options_.operators);
+    tap_wiring_.queries = wiring_.queries;
+    for (const OutputOptions& tap : options_.taps) tap_wiring_.sinks.push_back({tap, {tap_wiring_.sinks.size()}});
+    taps_.emplace(tap_wiring_, options_.operators);
     for (const Operator& own : options_.operators) queries_.emplace_back(own, options_, log);
     settle_files(options_, wiring_, queries_, log);
     std::ranges::for_each(queries_, &RunningQuery::choose_backend);
@@ -74,7 +77,8 @@ class Run {
 
   // Sinks go first, as a source may wait for a topic that another node's sink makes.
   void listen() {
-    sinks_->listen(*connections_);
+    sinks_->listen(*connections_, state());
+    taps_->listen(*connections_, nullptr);
     inputs_->listen();
     for (RunningQuery& query : queries_) query.listen(*connections_);
     connections_->guard_replay([&] { return checksums_of_kb(queries_); });
@@ -138,10 +142,12 @@ class Run {
 
   std::vector<Dataflow::Query> start_queries(const ReaderContext& context) {
     std::vector<std::vector<Target>> targets = sinks_->make_outlets(options_.heartbeats, state(), held_, log_);
+    const std::vector<std::vector<Target>> taps = taps_->make_outlets(false, nullptr, held_, log_);
     std::vector<Dataflow::Query> started;
     for (std::size_t number = 0; number < queries_.size(); ++number) {
       const std::string record = fmt::format("query {}", number + 1);
       Destinations destinations{std::move(targets[number])};
+      std::ranges::copy(taps[number], std::back_inserter(destinations.targets));
       Distributor* results = nullptr;
       if (!wiring_.queries[number].readers.empty()) {
         Inlet& inlet = feeds_.emplace_back(Inlet::OfQuery{number}, wiring_, queries_, options_);
@@ -205,8 +211,10 @@ class Run {
   Budget held_;  // These two go before all that holds chunks.
   Budget held_updates_;
   Wiring wiring_;
+  Wiring tap_wiring_;
   std::optional<Connections> connections_;
   std::optional<Sinks> sinks_;
+  std::optional<Sinks> taps_;
   std::deque<Inlet> feeds_;
   std::deque<RunningQuery> queries_;
   std::optional<Rejects> rejects_;

@@ -24,17 +24,18 @@ Sinks::Sinks(Wiring& wiring, std::vector<Operator>& operators) : wiring_(wiring)
   }
 }
 
-void Sinks::listen(Connections& connections) {
+void Sinks::listen(Connections& connections, State* state) {
   for (std::size_t number = 0; number < sinks_.size(); ++number) {
     const OutputOptions& output = wiring_.sinks[number].options;
     if (!is_endpoint(output.sink)) continue;
     const bool is_dscep = output.format == ResultFormat::dscep || output.format == ResultFormat::dscep_triples;
-    Endpoint endpoint = connections.endpoint(output.sink, false, record_of_sink(number, " peers"));
+    Endpoint endpoint =
+        connections.endpoint(output.sink, false, state != nullptr ? record_of_sink(number, " peers") : "");
     if (!output.readers.empty()) endpoint.subject = without_folder(output.iri);
     sinks_[number] = make_message_sink(
         connections.open_sender(endpoint,
                                 {output.wait_for, output.readers, std::string(is_dscep ? dscep::empty_message : "")}),
-        formats_[number].formatters[0]->message_header(), connections.state(), record_of_sink(number, " header"));
+        formats_[number].formatters[0]->message_header(), state, record_of_sink(number, " header"));
   }
 }
 

@@ -16,7 +16,7 @@ class Sinks {
   // Settles each sink's format in `wiring`, and may rename queries: see fit_format().
   Sinks(Wiring& wiring, std::vector<Operator>& operators);
 
-  void listen(Connections& connections);
+  void listen(Connections& connections, State* state);
 
   // Returns the targets of each query. With state, it checks that the files are those of the checkpoint.
   std::vector<std::vector<Target>> make_outlets(bool heartbeats, State* state, Budget& held, Log& log);

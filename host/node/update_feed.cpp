@@ -48,9 +48,10 @@ void UpdateFeed::pass_on(const ChunkPtr& chunk, const Section& section) {
     context_.log.warn(Error(place, fmt::format("this update is late: {} {}", cause, format_timestamp(reached_)),
                             "it takes effect as soon as it can; further late ones are only counted"));
   }
+  // A server gives each query the updates that are meant for all.
   const auto reads_it = [&](const ChangingKb* reader) { return reader->has_graph(chunk->spelling(section.name)); };
-  if (section.name != unbound && !readers_.empty() && std::ranges::none_of(readers_, reads_it) &&
-      !std::exchange(has_told_of_graphs_, true)) {
+  if (section.name != unbound && !options_.source_name.starts_with(local_scheme) && !readers_.empty() &&
+      std::ranges::none_of(readers_, reads_it) && !std::exchange(has_told_of_graphs_, true)) {
     context_.log.warn(Error(place, fmt::format("no query reads {} as a named graph", chunk->spelling(section.name)),
                             "leave out the name to change the default graph, which FROM makes up too"));
   }

@@ -1,0 +1,95 @@
+#include "host/routes/serve.hpp"
+
+#include "host/node/run.hpp"
+#include "host/node/steps.hpp"
+#include "host/routes/router.hpp"
+#include "host/serve/network_view.hpp"
+#include "host/serve/pump.hpp"
+#include "io/text/iri.hpp"
+
+namespace millrace::serve {
+namespace {
+
+constexpr int tick_ms = 50;
+
+// It listens from the start, so that a bad address shows before the KB is read.
+class Listener {
+ public:
+  Listener(HttpOptions options, const Limits& limits, Log& log)
+      : access_(with_own_name(options)), server_(with_limit(options.server, limits)), log_(log) {
+    if (server_.is_on_loopback()) return;
+    if (options.access.tokens_path.empty())
+      throw UsageError("a server that listens beyond loopback needs --tokens FILE",
+                       "`openssl rand -hex 24 > FILE` makes one");
+    if (options.server.certificate.empty())
+      log.warn(Error("tokens and data cross the network as plain text", "--tls-cert and --tls-key encrypt them"));
+  }
+
+  [[nodiscard]] std::string url() const { return server_.url(); }
+
+  // Answers requests while `work` runs.
+  void answer_during(const HubOptions& options, Registry* registry, DirectoryPtr fixed, RejectLog& rejects,
+                     const std::function<void()>& work) {
+    Site site{options, registry, std::move(fixed), rejects, server_};
+    Router router(site, access_, log_);
+    server_.start(router);
+    log_.note("listening at " + url());
+    Steps steps;
+    steps.attempt(work);
+    server_.stop();
+    steps.rethrow();
+  }
+
+ private:
+  static AccessOptions with_own_name(const HttpOptions& options) {
+    AccessOptions access = options.access;
+    if (options.server.host.find(':') == std::string::npos) access.host_names.push_back(options.server.host);
+    return access;
+  }
+
+  static http::ServerOptions with_limit(http::ServerOptions options, const Limits& limits) {
+    options.most_body_bytes = limits.message_bytes;
+    return options;
+  }
+
+  Access access_;
+  http::Server server_;
+  Log& log_;
+};
+
+}  // namespace
+
+void serve(ServeOptions options, Log& log, Stop& stop) {
+  Listener listener(options.http, options.hub.resources.limits, log);
+  RejectLog rejects;
+  Registry registry(std::move(options.hub), listener.url() + "/streams/", rejects, log, stop);
+  std::deque<Pump> pumps;
+  Steps steps;
+  steps.attempt([&] {
+    for (const auto& [iri, address] : options.sources) {
+      const std::string_view bare = iri.starts_with('<') ? std::string_view(iri).substr(1, iri.size() - 2) : iri;
+      pumps.emplace_back(registry, resolve_iri(registry.options().defaults.query.base, bare), address,
+                         options.transport, log, stop);
+    }
+    listener.answer_during(registry.options(), &registry, {}, rejects, [&] {
+      for (const Bell never; never.wait(stop.descriptor(), tick_ms);) registry.tick();
+      registry.stop();
+    });
+  });
+  stop.request();
+  registry.stop();
+  for (Pump& pump : pumps) steps.attempt([&] { pump.finish(); });
+  steps.rethrow();
+}
+
+void run_and_show(RunOptions run, HttpOptions http, Log& log, Stop& stop) {
+  Listener listener(std::move(http), run.resources.limits, log);
+  HubOptions options{.resources = run.resources};
+  options.defaults.query.base = listener.url() + "/streams/";
+  RejectLog rejects;
+  NetworkView view(run, options.channels, rejects);
+  listener.answer_during(options, nullptr, view.directory(), rejects,
+                         [&] { run_operators(std::move(run), log, stop); });
+}
+
+}  // namespace millrace::serve

@@ -1,0 +1,41 @@
+#include "host/serve/directory.hpp"
+
+#include <fmt/format.h>
+
+#include "io/http/message.hpp"
+
+namespace millrace::serve {
+
+const std::shared_ptr<Stream>& Directory::stream(const std::string& iri) const {
+  if (!streams.contains(iri))
+    throw http::Refusal(404, fmt::format("there is no stream <{}>", iri), "PUT registers one");
+  return streams.at(iri).stream;
+}
+
+const Directory::QueryEntry& Directory::query(const std::string& name) const {
+  if (!queries.contains(name)) throw http::Refusal(404, fmt::format("there is no query \"{}\"", name));
+  return queries.at(name);
+}
+
+const QueryDefinition& Directory::template_named(const std::string& name) const {
+  if (!templates.contains(name)) throw http::Refusal(404, fmt::format("there is no template \"{}\"", name));
+  return *templates.at(name);
+}
+
+std::vector<std::string> Directory::readers_of(const std::string& iri) const {
+  std::vector<std::string> names;
+  for (const auto& [name, entry] : queries) {
+    if (entry.query->reads(iri)) names.push_back(name);
+  }
+  return names;
+}
+
+std::vector<std::string> Directory::instances_of(const std::string& template_name) const {
+  std::vector<std::string> names;
+  for (const auto& [name, entry] : queries) {
+    if (entry.query->definition().template_name == template_name) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace millrace::serve

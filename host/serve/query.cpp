@@ -1,0 +1,42 @@
+#include "host/serve/query.hpp"
+
+#include "host/plan/outputs.hpp"
+#include "io/text/spelling.hpp"
+
+namespace millrace::serve {
+
+Query::Query(QueryDefinition definition, Operator own, const ChannelLimits& limits, const std::filesystem::path& folder)
+    : definition_(std::move(definition)),
+      operator_(std::move(own)),
+      results_(std::make_shared<Channel>(limits, folder)) {
+  const algebra::Query& query = operator_.query;
+  for (const std::string& stream : streams_of(query)) reads_.emplace_back(without_brackets(stream));
+  if (gives_graphs(query.form) && !query.name.empty())
+    writes_ = std::make_shared<Stream>(std::string(without_brackets(query.name)), name(), results_);
+}
+
+QueryStatus Query::status() const {
+  const std::scoped_lock lock(mutex_);
+  QueryStatus status = status_;
+  if (results_->has_ended()) status.state = QueryState::finished;
+  return status;
+}
+
+void Query::set_counts(const RunStatus::Input& input, const RunStatus::Query& output, std::uint64_t held_bytes) {
+  if (writes_)
+    writes_->set_counts({.events = results_->end() - 1, .triples = output.results, .latest = output.watermark});
+  const std::scoped_lock lock(mutex_);
+  if (status_.state == QueryState::starting) status_.state = QueryState::running;
+  status_.input = input;
+  status_.output = output;
+  status_.held_bytes = held_bytes;
+}
+
+void add_to(RunStatus::Input& sum, const RunStatus::Input& more) {
+  sum.events += more.events;
+  sum.late += more.late;
+  sum.rejected += more.rejected;
+  sum.reached = std::max(sum.reached, more.reached);
+}
+
+}  // namespace millrace::serve

@@ -1,0 +1,53 @@
+#include "host/serve/query_settings.hpp"
+
+#include "host/node/operator.hpp"
+#include "host/node/query_file.hpp"
+#include "host/options/run_options.hpp"
+#include "host/options/values.hpp"
+
+namespace millrace::serve {
+
+RunOptions options_for(const QueryDefinition& definition, const HubOptions& options) {
+  if (definition.text.empty()) throw UsageError("the body is empty", "it must be the text of the query");
+  RunOptions run{.resources = options.resources, .operators = {{options.defaults}}, .idle = options.idle};
+  OperatorOptions& own = run.operators[0].options;
+  SettingsReader reader;
+  add_operator_options(reader, own);
+  OptionGroup more = reader.group({});
+  more.size("--memory", {}, run.resources.memory_bytes, options.resources.memory_bytes);
+  more.value("--idle", "DURATION", {},
+             [&](const std::string& name, const std::string& text) { run.idle = duration_value(name, text); });
+  reader.apply(definition.settings, {"lateness", "idle", "origin", "window-closed", "report-empty", "entail",
+                                     "stream-schema", "event-id", "incremental", "memory", "param"});
+  own.query.path = definition.name;
+  own.query.text = definition.text;
+  own.query.is_confined = true;
+  if (!definition.instances.empty()) own.query.instances = {"the table"};
+  own.query.instances_text = definition.instances;
+  return run;
+}
+
+RunOptions read_definition(const QueryDefinition& definition, const HubOptions& options, Log& log) {
+  RunOptions run = options_for(definition, options);
+  Operator& own = run.operators[0];
+  own.query = read_operator_query(own.options, run.resources.limits, log);
+  if (own.query.windows.empty())
+    throw QueryError("this query reads no stream", "give it FROM STREAM or FROM NAMED WINDOW, or send it to /sparql");
+  complete(own);
+  return run;
+}
+
+algebra::Query read_as_template(const QueryDefinition& definition, const HubOptions& options) {
+  NoteTaker unheard;
+  return read_template(options_for(definition, options).operators[0].options.query, options.resources.limits, unheard);
+}
+
+void NoteTaker::warn(const Error& warning) { note(summary_of(warning)); }
+
+std::string summary_of(const Error& error) {
+  std::string text = error.what();
+  if (error.place().line > 0) text.insert(0, to_string(error.place()) + ": ");
+  return error.help().empty() ? text : text + "; " + error.help();
+}
+
+}  // namespace millrace::serve

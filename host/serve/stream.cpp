@@ -1,0 +1,131 @@
+#include "host/serve/stream.hpp"
+
+#include <fmt/format.h>
+
+#include "host/options/mapping_options.hpp"
+#include "host/options/run_options.hpp"
+#include "io/http/message.hpp"
+#include "io/text/iri.hpp"
+#include "io/text/unicode.hpp"
+
+namespace millrace::serve {
+namespace {
+
+std::string spelled_setting(const std::string& name, const std::string& iri) {
+  if (iri.empty()) return {};
+  if (!is_absolute_iri(iri) || !std::ranges::all_of(iri, [](unsigned char byte) { return is_iri_character(byte); }))
+    throw UsageError(fmt::format("{} takes a whole IRI, not \"{}\"", name, iri));
+  return '<' + iri + '>';
+}
+
+}  // namespace
+
+Stream::Stream(StreamDefinition definition, const HubOptions& options, const std::filesystem::path& folder)
+    : definition_(std::move(definition)) {
+  StreamOptions stream{.contexts = options.defaults.query.contexts};
+  SettingsReader reader;
+  add_stream_options(reader, stream);
+  reader.group({}).flag("--arrival-time", {}, arrival_time_);
+  std::vector<std::string> allowed{"time-property", "time-unit",          "metadata-graph",
+                                   "max-ahead",     "shared-blank-nodes", "arrival-time"};
+  if (!definition_.mapping.empty()) {
+    SettingsReader names;
+    add_mapping_options(names, stream.mapping);
+    for (const Option& option : names.options()) allowed.push_back(option.name.substr(2));
+    stream.mapping.text = definition_.mapping;
+  }
+  reader.apply(definition_.settings, allowed);
+  stream.time_property = spelled_setting("time-property", stream.time_property);
+  stream.metadata_graph = spelled_setting("metadata-graph", stream.metadata_graph);
+  stream.read_from(std::string(local_scheme) + iri());
+  intake_.emplace(stream, arrival_time_, options.resources.limits);
+  channel_ = std::make_shared<Channel>(options.channels, folder);
+}
+
+Stream::Stream(std::string iri, std::string producer, std::shared_ptr<Channel> channel)
+    : definition_{std::move(iri)}, producer_(std::move(producer)), channel_(std::move(channel)) {}
+
+StreamOptions Stream::reading() const {
+  StreamOptions stream = intake_ ? intake_->reading() : StreamOptions{.syntax = RdfSyntax::nquads, .is_results = true};
+  stream.iri = '<' + iri() + '>';
+  stream.source = std::string(local_scheme) + iri();
+  stream.producers = 1;
+  return stream;
+}
+
+void Stream::require_open() const {
+  if (is_refusing_) throw http::Refusal(503, "the server is stopping");
+  if (!intake_) throw http::Refusal(409, fmt::format("<{}> is the results of the query {}", iri(), producer_));
+  if (channel_->has_ended()) throw http::Refusal(409, fmt::format("the stream <{}> has ended", iri()));
+}
+
+Stream::Counts Stream::post(const Message& message, Clock::time_point deadline) {
+  require_open();
+  while (!channel_->wait_for_room(Clock::now() + std::chrono::milliseconds(100))) {
+    require_open();
+    if (Clock::now() < deadline) continue;
+    throw http::Refusal(429, fmt::format("the queries that read <{}> are too far behind", iri()),
+                        "nothing was taken; send it again");
+  }
+  try {
+    const Counts added = add(message);
+    const std::scoped_lock lock(counting_);
+    counts_.events += added.events;
+    counts_.triples += added.triples;
+    counts_.latest = std::max(counts_.latest, added.latest);
+    return added;
+  } catch (const http::Refusal&) {
+    throw;
+  } catch (const Error&) {
+    const std::scoped_lock lock(counting_);
+    ++counts_.rejected;
+    throw;
+  }
+}
+
+// A stamp is given under the lock, so that no message is earlier than one before it.
+Stream::Counts Stream::add(const Message& body) {
+  const bool is_end = is_end_message(body.text);
+  const Intake::Parsed parsed = is_end ? Intake::Parsed{} : intake_->parse(body);
+  Counts added;
+  for (const Event& event : parsed.events) {
+    added.events += event.size > 0 ? 1 : 0;
+    added.triples += event.size;
+    added.latest = event.time;
+  }
+  std::unique_lock lock(appending_, std::defer_lock);
+  if (arrival_time_) {
+    lock.lock();
+    added.latest = read_clock();
+  }
+  std::vector<std::string> message(1, std::string(end_message));
+  if (!is_end) message[0] = intake_->write(parsed, arrival_time_ ? added.latest : std::nullopt);
+  if (!lock) lock.lock();
+  require_open();
+  if (!message[0].empty()) channel_->append(std::move(message));
+  return added;
+}
+
+void Stream::refuse_posts() {
+  const std::scoped_lock lock(appending_);
+  is_refusing_ = true;
+}
+
+Timestamp Stream::read_clock() { return clock_ = std::max<Timestamp>(clock_, std::chrono::system_clock::now()); }
+
+void Stream::tick() {
+  const std::unique_lock lock(appending_, std::try_to_lock);
+  if (arrival_time_ && lock && !channel_->has_ended()) channel_->promise(read_clock());
+}
+
+Stream::Counts Stream::counts() const {
+  const std::scoped_lock lock(counting_);
+  return counts_;
+}
+
+void Stream::set_counts(const Counts& counts) {
+  const std::scoped_lock lock(counting_);
+  counts_ = counts;
+}
+
+}  // namespace millrace::serve
