@@ -22,7 +22,21 @@ from findings import Findings
 from jobs import FULL_EVENTS, ROOT, Bench
 from record import record
 from report import full_text
-from sections import Plan, instances, jelly, kb, latency, links, memory, network, parts, peers, sequences, threads
+from sections import (
+    Plan,
+    instances,
+    jelly,
+    kb,
+    latency,
+    links,
+    memory,
+    network,
+    parts,
+    peers,
+    scenarios,
+    sequences,
+    threads,
+)
 
 QUICK_EVENTS = 600
 SECTIONS: dict[str, Callable[[Plan], Findings]] = {
@@ -34,6 +48,7 @@ SECTIONS: dict[str, Callable[[Plan], Findings]] = {
     "links": links.run,
     "sequences": sequences.run,
     "instances": instances.run,
+    "scenarios": scenarios.run,
     "kb": kb.run,
     "latency": latency.run,
     "memory": memory.run,

@@ -126,6 +126,6 @@ class Bench:
 
 def write_back(folder: Path) -> None:
     """Waits for new files to reach the disk, or the first timed runs would share the machine with that."""
-    for path in folder.iterdir():
+    for path in filter(Path.is_file, folder.iterdir()):
         with path.open("rb") as file:
             os.fsync(file.fileno())

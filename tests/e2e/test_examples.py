@@ -1,9 +1,13 @@
-"""The bundled example, the demo that shows it, and the Python producer and consumer."""
+"""The bundled example, the demo that shows it, the Python producer and consumer, and the worked scenarios."""
 
+import functools
 import os
+import shutil
 import subprocess
 import sys
 from collections import Counter
+
+import pytest
 
 from support.answers import json_lines
 from support.program import ROOT, TIMEOUT
@@ -51,3 +55,64 @@ def test_the_producer_and_the_consumer(millrace, network):
         row = dict(cell.split("=") for cell in line.split()[1:])
         mentions[row["genre"]] += int(row["mentions"])
     assert mentions == {"Jazz": 10, "Soul": 10, "Samba": 5}
+
+
+def scenario(binary, name, *options):
+    command = [sys.executable, EXAMPLES / "scenario.py", name, *map(str, options)]
+    environment = {**os.environ, "MILLRACE_BIN": str(binary)}
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=TIMEOUT)
+
+
+@pytest.fixture(scope="module")
+def played(binary, tmp_path_factory):
+    """A scenario's folder after its one command, and how that ended."""
+
+    @functools.cache
+    def play(name):
+        folder = tmp_path_factory.mktemp(name)
+        events = {"traffic": 8000, "plates": 40_000, "home": 40_000}[name]
+        return folder, scenario(binary, name, "--folder", folder, "--events", events)
+
+    return play
+
+
+@pytest.mark.parametrize(("name", "tables"), [("traffic", 1), ("plates", 2), ("home", 2)])
+def test_a_scenario_agrees_with_plain_python(played, name, tables):
+    _, done = played(name)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    assert done.stdout.count("rows, as expected") == tables
+    assert ": 0 rows" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "right", "wrong"),
+    [
+        ("traffic", "witnesses.rq", "<= 500", "<= 502"),
+        ("traffic", "witnesses.rq", '?reported <= "PT15M"', '?reported <= "PT15M1S"'),
+        ("traffic", "witnesses.rq", '?posted <= "PT15M"', '?posted < "PT15M"'),
+        ("traffic", "locate.rq", 'CONCAT(" ", ?word, " ")', "?word"),
+        ("plates", "watch.rq", "DEFAULT 80", "DEFAULT 79"),
+        ("plates", "network.toml", '"10m"', '"601s"'),
+        ("plates", "meetings.rq", "DEFAULT 300", "DEFAULT 302"),
+        ("plates", "meetings.rq", '"PT5M"', '"PT4M59S"'),
+        ("home", "activities.n3", "?value >= ?least", "?value > ?least"),
+        ("home", "activities.n3", "?hob a :Hob,", "?hob a :Cooker,"),
+        ("home", "who.lp", 'barred("Ada", R) :- upstairs(R).', ""),
+        ("home", "who.py", "cautious", "brave"),
+    ],
+)
+def test_a_scenario_that_is_slightly_wrong_fails(binary, played, tmp_path, name, file, right, wrong):
+    folder = shutil.copytree(played(name)[0], tmp_path / name)
+    text = (folder / file).read_text(encoding="utf-8")
+    assert right in text
+    (folder / file).write_text(text.replace(right, wrong), encoding="utf-8")
+    done = scenario(binary, name, "--folder", folder, "--step", "run")
+    assert done.returncode == 1
+    assert "NOT as expected" in done.stdout
+
+
+def test_a_scenario_leaves_a_folder_in_use_alone(binary, tmp_path):
+    (tmp_path / "network.toml").write_text("mine")
+    done = scenario(binary, "traffic", "--folder", tmp_path)
+    assert (done.returncode, done.stderr) == (1, f"error: {tmp_path} is not empty\n")
+    assert (tmp_path / "network.toml").read_text() == "mine"
