@@ -70,8 +70,8 @@ void Grammar::whole_query(const Filling& filling) {
 void Grammar::fail_at_form() const {
   constexpr std::array updates{"INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH"};
   if (std::ranges::any_of(updates, [this](const char* keyword) { return at(keyword); })) {
-    fail_invalid(token_range(), "SPARQL Update is not supported",
-                 "a query starts with SELECT, CONSTRUCT, ASK or DESCRIBE");
+    fail_invalid(token_range(), "this is an update, not a query",
+                 "a query starts with SELECT, CONSTRUCT, ASK or DESCRIBE; `millrace serve` takes updates at /sparql");
   }
   const bool like_turtle = at(".") || token().kind == TokenKind::language;
   fail_expecting("SELECT, CONSTRUCT, ASK or DESCRIBE",

@@ -284,7 +284,7 @@ TEST(Errors, OfSyntax) {
 
 TEST(Errors, OfMeaning) {
   const auto failure = refusal<QueryError>;
-  EXPECT_EQ(failure("INSERT DATA {}"), "q:2:1: SPARQL Update is not supported");
+  EXPECT_EQ(failure("INSERT DATA {}"), "q:2:1: this is an update, not a query");
   EXPECT_EQ(failure("ASK { ?s :p ?o BIND(1 AS ?o) }"), "q:2:26: ?o is already in scope");
   EXPECT_EQ(failure("SELECT ?s (COUNT(*) AS ?n) { ?s :p ?o }"), "q:2:8: ?s is neither grouped nor aggregated");
   EXPECT_EQ(failure("ASK { FILTER(COUNT(*) > 1) }"), "q:2:14: an aggregate cannot be used here");
