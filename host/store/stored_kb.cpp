@@ -71,6 +71,7 @@ StoredKb::StoredKb(QueryOptions options, const Resources& resources, const std::
 
 void StoredKb::store_files(const std::string& folder, const Resources& resources, Log& log, Stop& stop) {
   std::vector<std::string*> paths;
+  paths.reserve(options_.kb_files.size() + options_.graphs.size());
   for (std::string& path : options_.kb_files) paths.push_back(&path);
   for (QueryOptions::Graph& graph : options_.graphs) paths.push_back(&graph.path);
   const auto hide = [&](const std::string& path, const std::string& given) {
