@@ -60,9 +60,8 @@ const Context& ContextStore::for_type(const Context& active, const Term* term, c
 }
 
 const Context& ContextStore::scoped(const Context& active, const Term* term, Manner manner, const Json& use) {
-  if (term == nullptr || term->context == nullptr) return active;
   try {
-    return process(active, *term->context, term->home, manner);
+    return term == nullptr || term->context == nullptr ? active : process(active, *term->context, term->home, manner);
   } catch (const Flaw& flaw) {
     raise_at(use, flaw);
   }
@@ -141,6 +140,7 @@ const Context& ContextStore::with_object(const Context& active, const Json& obje
   if (const Json* const base = local.find("@base"); base != nullptr && !manner.is_remote) {
     result.base = base->is_null() ? "" : resolve_iri(result.base, base->as_string());
     base->require(base->is_null() || is_absolute_iri(result.base), "an absolute IRI");
+    check_length(result.base, *base);
   }
   if (const Json* const vocabulary = local.find("@vocab"); vocabulary != nullptr && vocabulary->is_null()) {
     result.vocabulary.reset();
@@ -148,6 +148,7 @@ const Context& ContextStore::with_object(const Context& active, const Json& obje
     std::string scratch;
     std::string iri(result.expand(vocabulary->as_string(), Context::Relative::to_either, scratch));
     vocabulary->require(is_absolute_iri(iri) || iri.starts_with("_:"), "an absolute IRI, or the context needs a @base");
+    check_length(iri, *vocabulary);
     result.vocabulary = std::move(iri);
   }
   if (const Json* const language = local.find("@language")) result.language = language_in(*language);

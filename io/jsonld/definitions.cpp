@@ -65,6 +65,8 @@ class Definer {
         (!term || term->meaning != before->meaning || scoped_context_of(*term) != scoped_context_of(*before)))
       throw Flaw(value->source, fmt::format("the term \"{}\" is protected, and cannot be changed", shortened(name)));
     if (term) {
+      for (const std::string* iri : {&term->meaning.iri, &term->meaning.type, &term->meaning.index})
+        check_length(*iri, *value);
       charge_(*value, sizeof(Term) + value->source.size() + term->meaning.iri.size() + term->meaning.type.size());
       context_.terms[name] = is_kept ? before : &terms_.emplace_back(*term);
     }
@@ -208,6 +210,12 @@ std::string language_in(const Json& value) {
   if (value.is_null()) return {};
   value.require(is_language_tag(value.as_string()), "a language tag, such as en or pt-BR");
   return std::string(value.text);
+}
+
+void check_length(std::string_view iri, const Json& cause) {
+  constexpr std::size_t most_bytes = 4096;
+  if (iri.size() <= most_bytes) return;
+  throw Flaw(cause.source, LimitError(fmt::format("an IRI in a context may have at most {} bytes", most_bytes)));
 }
 
 void check_direction(const Json& value) {

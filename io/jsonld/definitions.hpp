@@ -27,6 +27,9 @@ void define_terms(const LocalContext& local, Context& context, std::deque<Term>&
 // Of @language: a tag, or empty for null.
 std::string language_in(const Json& value);
 
+// A context's IRIs are read again at each use, so they have a far lower limit than other terms.
+void check_length(std::string_view iri, const Json& cause);
+
 void check_direction(const Json& value);
 
 }  // namespace millrace::jsonld

@@ -72,7 +72,8 @@ class PieceScanner {
     if (byte != ' ' && byte != '\t') last_ = byte;
     is_in_string_ = byte == '"';
     if (byte == '{' || byte == '[') ++depth_;
-    return (byte == '}' || byte == ']') && depth_ > 0 && --depth_ == 0;
+    if ((byte != '}' && byte != ']') || depth_ == 0) return false;
+    return --depth_ == 0;
   }
 
   // A line that was cut off after a comma seems to go on in the next one, which is a good document.

@@ -121,7 +121,8 @@ class TreeBuilder {
       throw Flaw(source, LimitError(fmt::format("this document has more than {} values", values_.size() - 1),
                                     "raise the limit with --max-message"));
     }
-    position_.pass({std::exchange(passed_, source.data()), source.data()});
+    const char* const begin = &source.front();
+    position_.pass({std::exchange(passed_, begin), begin});
     values_.push_back({source, source, std::exchange(key_, {}), position_, 1, kind});
     return true;
   }
@@ -136,7 +137,7 @@ class TreeBuilder {
   const Json& close() {
     Json& value = values_[open_.back()];
     token_end_ = reached_;
-    value.text = value.source = {value.source.data(), reached_};
+    value.text = value.source = {&value.source.front(), reached_};
     value.extent = static_cast<std::uint32_t>(values_.size() - open_.back());
     open_.pop_back();
     return value;

@@ -10,7 +10,7 @@ import pytest
 from pyld import jsonld
 
 from support.random_jsonld import CONTEXTS, Documents
-from support.readings import EX, GENERATED_AT, XSD, event, events, stamp, windows
+from support.readings import EX, GENERATED_AT, XSD, event, events, query, stamp, windows
 from support.sockets import send
 
 CONTEXT = {"@vocab": EX, "time": {"@id": GENERATED_AT, "@type": XSD + "dateTime"}}
@@ -195,17 +195,17 @@ def test_messages_are_recognised_among_others(millrace, network, values_query, c
 
 def test_a_kb_and_its_snapshot_have_contexts_and_graphs(millrace, write, contexts):
     kb = write("kb.jsonld", lines(reading(1, EX + "readings", part={"size": 7}), reading(2, EX + "readings")))
-    query = write("q.rq", f"PREFIX : <{EX}> SELECT ?g ?v {{ GRAPH ?g {{ ?s :part [ :size ?v ] }} }}")
+    graphs = write("q.rq", f"PREFIX : <{EX}> SELECT ?g ?v {{ GRAPH ?g {{ ?s :part [ :size ?v ] }} }}")
     millrace.call("kb", "build", kb, "-o", "all.kb", *contexts)
     for files in ((kb, *contexts), ("all.kb",)):
-        assert millrace.query(query, "--kb", *files, "--format", "csv").out == f"g,v\r\n{EX}event/1,7\r\n".encode()
+        assert millrace.query(graphs, "--kb", *files, "--format", "csv").out == f"g,v\r\n{EX}event/1,7\r\n".encode()
 
 
 def test_one_context_serves_the_kb_and_the_stream(millrace, write, contexts):
     kb = write("kb.jsonld", json.dumps({"@context": EX + "readings", "@id": EX + "reading/2", "name": "two"}))
-    query = f"PREFIX : <{EX}> SELECT ?v FROM NAMED WINDOW :w ON :s [RANGE 10s STEP 10s] {{ WINDOW :w {{ ?s :value 2 }} ?s :name ?v }}"
+    text = query(where="?s :value 2 } ?s :name ?v {")
     stream = write("s.jsonld", FILES["a context by its IRI"])
-    assert windows(millrace.run(write("q.rq", query), "--kb", kb, "--stream", stream, *contexts).out) == {10: ["two"]}
+    assert windows(millrace.run(write("q.rq", text), "--kb", kb, "--stream", stream, *contexts).out) == {10: ["two"]}
 
 
 def test_a_label_belongs_to_its_document(convert):
@@ -284,6 +284,8 @@ def test_limits_hold(convert):
     assert len(convert([reading(1)] * 50, "--max-message", 400).out.splitlines()) == 100
     swollen = {"@id": "a:" + "s" * 100_000, "a:p": [0] * 100_000}
     assert "statements of this document" in convert(swollen, status=1).err
+    for key in ("@base", "@vocab", "term"):
+        assert "4096 bytes" in convert({"@context": {key: EX + "x" * 5000}}, status=1).err
     chain = {f"t{n}": f"t{n + 1}:/" for n in range(50_000)}
     assert "--max-nesting" in convert({"@context": chain}, status=1).err
 
