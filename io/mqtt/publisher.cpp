@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::uint64_t most_unsent_bytes = std::uint64_t{8} << 20U;
 constexpr std::size_t most_handed_over = 20;  // To the library, which has no more than these in flight by default.
-constexpr int last_wait_ms = 2000;
+constexpr int last_wait_ms = 1500;
 
 class Publisher final : public Sender, Session {
  public:
