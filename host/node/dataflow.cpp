@@ -134,12 +134,12 @@ bool Dataflow::waits_for_others() const {
 }
 
 void Dataflow::rest() {
-  if (options_.watcher == nullptr) return;
   show_status();
-  options_.watcher->rest();
+  if (options_.watcher != nullptr) options_.watcher->rest();
 }
 
 void Dataflow::show_status() {
+  if (options_.watcher == nullptr) return;
   status_.inputs.clear();
   for (const Producer& input : inputs_) status_.inputs.push_back(input.distributor->status());
   status_.queries.resize(stages_.size());

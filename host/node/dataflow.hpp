@@ -56,6 +56,9 @@ class Dataflow final : public Work {
   [[nodiscard]] bool wants_halt() const override { return state_ != nullptr && state_->is_due(); }
   void halt() override;
 
+  // To the watcher, if there is one.
+  void show_status();
+
   // Every query has handed on its last result.
   [[nodiscard]] bool is_finished() const;
 
@@ -92,7 +95,6 @@ class Dataflow final : public Work {
   [[nodiscard]] Standing standing_of(const Stage& stage) const;
   std::optional<std::size_t> choose_input(std::span<const std::size_t> ready, Lull lull);
   void pass_on_results();
-  void show_status();
   void survey();
   void survey_sinks(Stage& stage) const;
   [[nodiscard]] bool heeds_dams() const { return state_ != nullptr || !is_winding_down_; }

@@ -54,6 +54,7 @@ class Pipeline {
       if (!job_error_) job_error_ = std::current_exception();
       stop_.request();
       changed_.notify_all();
+      interrupt_watch();
     }
   }
 

@@ -113,6 +113,7 @@ class Run {
     Steps steps;
     bool complete = false;
     steps.attempt([&] { complete = run_pipeline(inputs_->for_pipeline(), dataflow, thread_stats, stop_); });
+    dataflow.show_status();
     complete = complete && dataflow.is_finished();
     for (const Stats& counted : thread_stats) stats_.add(counted);
     for (const auto& gpu : gpus) stats_.peak_device_bytes += gpu->budget().peak();

@@ -36,7 +36,8 @@ class Watcher {
  public:
   virtual ~Watcher() = default;
 
-  // About ten times a second while there is work, and before each rest(). The first call shows that the KB is loaded.
+  // About ten times a second while there is work, before each rest(), and at the end.
+  // The first call shows that the KB is loaded.
   virtual void observe(const RunStatus& /*status*/) {}
 
   // All that the run has taken from its inputs has had its effect, and its results have been sent.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "host/routes/routes.hpp"
+#include "io/text/spelling.hpp"
 
 namespace millrace::serve {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 ProtocolDataset dataset_in(const http::Fields& fields, std::string_view default_name, std::string_view named_name) {
   ProtocolDataset dataset;
   for (const auto& [name, value] : fields) {
+    if (value == without_brackets(vocabulary::rdflib_default_graph)) continue;
     if (name == default_name) dataset.default_graphs.push_back(value);
     if (name == named_name) dataset.named_graphs.push_back(value);
   }

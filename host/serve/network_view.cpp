@@ -49,7 +49,7 @@ void NetworkView::observe(const RunStatus& status) {
     RunStatus::Input all;
     for (const Wiring::Stream& stream : wiring_.queries[number].streams) {
       add_to(all, stream.is_input ? status.inputs[stream.origin]
-                                  : RunStatus::Input{queries_[stream.origin]->results()->end() - 1});
+                                  : RunStatus::Input{queries_[stream.origin]->results()->start_of_last(0) - 1});
     }
     queries_[number]->set_counts(all, status.queries[number], status.held_bytes);
   }

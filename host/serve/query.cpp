@@ -17,16 +17,15 @@ Query::Query(QueryDefinition definition, Operator own, const ChannelLimits& limi
 
 QueryStatus Query::status() const {
   const std::scoped_lock lock(mutex_);
-  QueryStatus status = status_;
-  if (results_->has_ended()) status.state = QueryState::finished;
-  return status;
+  return status_;
 }
 
 void Query::set_counts(const RunStatus::Input& input, const RunStatus::Query& output, std::uint64_t held_bytes) {
   if (writes_)
-    writes_->set_counts({.events = results_->end() - 1, .triples = output.results, .latest = output.watermark});
+    writes_->set_counts(
+        {.events = results_->start_of_last(0) - 1, .triples = output.results, .latest = output.watermark});
   const std::scoped_lock lock(mutex_);
-  if (status_.state == QueryState::starting) status_.state = QueryState::running;
+  status_.state = results_->has_ended() ? QueryState::finished : QueryState::running;
   status_.input = input;
   status_.output = output;
   status_.held_bytes = held_bytes;

@@ -114,7 +114,7 @@ void StandingQuery::run() {
 void StandingQuery::wait_until_ready() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock,
-                [&] { return has_returned_ || is_stopping_ || (status_.state == QueryState::running && is_saved_); });
+                [&] { return has_returned_ || is_stopping_ || (status_.state != QueryState::starting && is_saved_); });
   if (failure_) std::rethrow_exception(failure_);
   if (is_stopping_) throw http::Refusal(503, "the server is stopping");
 }

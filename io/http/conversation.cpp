@@ -102,7 +102,9 @@ class Exchange {
   void parse_some(Wire::Clock::time_point deadline) {
     if (needs_more_ || unread_.size() == 0) {
       if (unread_.size() > most_head_bytes) throw Refusal(400, "the request is not HTTP: a line has no end");
+      wire_.set_idle(!parser_.got_some());
       unread_.commit(wire_.read_some(unread_.prepare(Wire::piece_bytes), deadline));
+      wire_.set_idle(false);
     }
     ErrorCode error;
     unread_.consume(parser_.put(unread_.data(), error));

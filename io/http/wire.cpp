@@ -30,6 +30,7 @@ void Wire::ask_to_leave() {
 
 bool Wire::run_until(const std::function<bool()>& holds, Clock::time_point deadline) {
   while (!holds()) {
+    if (is_leaving_ && is_idle_) return false;
     if (is_leaving_ && !leaves_at_) leaves_at_ = Clock::now() + parting_time;
     if (loop_.run_one_until(std::min(deadline, leaves_at_.value_or(deadline))) == 0) return false;
   }

@@ -51,6 +51,9 @@ class Wire {
   // Starts an operation and waits for its end. Throws HungUp if it fails or is late.
   std::size_t complete(const std::function<void(Done)>& start, Clock::time_point deadline);
 
+  // While it is idle, ask_to_leave() gives it no time at all.
+  void set_idle(bool is_idle) { is_idle_ = is_idle; }
+
   std::size_t read_some(asio::mutable_buffer into, Clock::time_point deadline);
   void write(std::string_view bytes);
 
@@ -108,6 +111,7 @@ class Wire {
   std::string gathered_;
   std::atomic<bool> is_woken_ = false;
   std::atomic<bool> is_leaving_ = false;
+  bool is_idle_ = false;
   std::optional<Clock::time_point> leaves_at_;
 };
 

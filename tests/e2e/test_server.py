@@ -47,7 +47,7 @@ def test_curl_is_all_that_a_user_needs(millrace, write):
 
 
 def test_results_are_those_of_run(either, workload):
-    data = workload("tweets", 300)
+    data = workload("tweets", 1200)
     path = QUERIES / "tweets-genres.rq"
     expected = either.run(path, "--kb", data.kb, "--stream", data.stream).out.decode().splitlines()
     with serving(either, "--kb", data.kb) as server:

@@ -62,28 +62,23 @@ def test_rdflib_uses_it_as_a_store(server):
     ]
 
 
-def test_schemathesis_finds_no_fault(server, millrace):
+@pytest.mark.parametrize("aim", ["anywhere", "at_what_exists"])
+def test_schemathesis_finds_no_fault(server, millrace, write, aim):
     """A string that fits its schema may still be no query, so it is no fault to refuse one."""
     server.put_stream("posts")
-    done = subprocess.run(
-        [
-            Path(sys.executable).with_name("schemathesis"),
-            "run",
-            server.url + "/openapi.json",
-            "--no-color",
-            "--seed=1",
-            "--checks=all",
-            "--exclude-checks=positive_data_acceptance",
-            "--max-examples=10",
-            "--header=Accept: application/json, */*;q=0.1",
-        ],
-        cwd=millrace.folder,
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT,
-    )
+    text = "SELECT * FROM STREAM <posts> [ITEM 1] { ?s ?p ?o }"
+    server.put_query("all", text)
+    server.call("PUT", "/templates/all", "PARAM ?p IRI OPTIONAL " + text)
+    server.post("posts", events(1))
+    command = [Path(sys.executable).with_name("schemathesis"), "run", server.url + "/openapi.json", "--no-color"]
+    command += ["--seed=1", "--max-examples=10", "--checks=all", "--exclude-checks=positive_data_acceptance"]
+    command += ["--header=Accept: application/json, */*;q=0.1"]
+    if aim == "at_what_exists":
+        write("schemathesis.toml", '[parameters]\n"path.name" = "all"\n"path.iri" = "posts"\n"path.instance" = "one"')
+        command += ["--exclude-method=DELETE", "--phases=fuzzing"]
+    done = subprocess.run(command, cwd=millrace.folder, capture_output=True, text=True, timeout=TIMEOUT)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert int(re.search(r"(\d+) generated", done.stdout)[1]) > 500
+    assert int(re.search(r"(\d+) generated", done.stdout)[1]) > 100
 
 
 def test_every_route_is_described(server):

@@ -97,7 +97,7 @@ def test_a_token_that_instantiates_sees_only_its_own_instances(callers):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("short\n", "tokens:1: error: a token needs"), (f"\n{'a' * 20} write", "tokens:2:"), ("#\n", "no token")],
+    [("short\n", "tokens:1:1: error: a token needs"), (f"\n{'a' * 20} write", "tokens:2:"), ("#\n", "no token")],
 )
 def test_a_bad_file_of_tokens(millrace, write, content, message):
     assert message in millrace.call("serve", "--http", "0", "--tokens", write("tokens", content), status=1).err
@@ -151,8 +151,8 @@ def test_tls(millrace):
         assert b"200" not in raw(server, b"GET /health HTTP/1.0\r\nHost: localhost\r\n\r\n")
         server.tls = ssl.create_default_context(cafile=millrace.folder / "own.pem")
         server.put_stream(S)
-        server.put_query("q", query())
-        server.post(S, events(*range(1, 2001)))
+        server.put_query("q", query(window="RANGE 2000s STEP 2000s"))
+        server.post(S, events(*range(1, 4001)))
         with connect(f"wss://127.0.0.1:{server.port}/queries/q/results", ssl=server.tls, proxy=None) as client:
             assert client.recv(TIMEOUT).strip() == server.results("q", 1)[0]
 
@@ -164,7 +164,9 @@ def test_a_query_reads_no_local_file(millrace, write):
         for name in [secret.as_uri(), "secret.ttl"]:
             text = f"BASE <{millrace.folder.as_uri()}/> SELECT ?v FROM <{name}> {{ ?s ?p ?v }}"
             assert "hidden" not in server.sparql(text).text
-            server.put_query("q", text.replace("{", f"FROM STREAM <{S}> [ITEM 1] {{"), status=400)
+            server.put_query("q", text.replace("{", f"FROM STREAM <{S}> [ITEM 1] {{"))
+            server.post(S, event(1))
+            assert readings.windows(server.results("q", 1)[0].encode()) == {1: [1]}
             server.update(f"BASE <{millrace.folder.as_uri()}/> LOAD <{name}>", status=400)
         for setting in ["kb", "rules", "instances", "graph", "context", "service", "mapping"]:
             assert "no setting" in server.put_query("q", query(), f"{setting}=secret.ttl", status=400).json["detail"]
@@ -216,7 +218,7 @@ def test_limits_on_bodies_and_counts(millrace):
         server.post(S, iter([event(1).encode()] * 40), status=413)
         assert server.post(S, iter([event(1).encode(), event(2).encode()])).json["events"] == 2
         swelling = f'PREFIX : <{EX}{"x" * 1000}> :e <{readings.GENERATED_AT}> "2024-01-01" .'
-        swelling += f" :e {{ :a :b {', '.join(map(str, range(99)))} }}"
+        swelling += f" :e {{ {' '.join(f':a :b {number} .' for number in range(99))} }}"
         assert "as N-Quads" in server.post(S, swelling, status=413).json["detail"]
         server.post(S, event(3), content_encoding="gzip", status=415)
         server.call("GET", "/health", padding="x" * 70_000, status=431)
