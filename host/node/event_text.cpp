@@ -22,11 +22,11 @@ void for_each_statement(const Event& event, const SeeStatement& see) {
 
 std::string text_of(const Event& event) {
   std::string text = event.text();
-  if (!text.empty()) return text;
+  if (!text.empty() || !event.first.chunk) return text;
   for_each_statement(event, [&](auto subject, auto predicate, auto object, std::string_view graph) {
     text += fmt::format("{} {} {} {}{}.\n", subject, predicate, object, graph, graph.empty() ? "" : " ");
   });
-  return text;
+  return text.empty() && !event.first.name().empty() ? fmt::format("# {}\n", event.first.name()) : text;
 }
 
 }  // namespace millrace

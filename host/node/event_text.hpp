@@ -13,7 +13,8 @@ using SeeStatement = std::function<void(std::string_view subject, std::string_vi
 
 void for_each_statement(const Event& event, const SeeStatement& see);
 
-// The text as it came, if that was kept. Otherwise a query's reader has left out what the query cannot match.
+// The text as it came, if that was kept. Otherwise a query's reader has left out what the query cannot match, and if
+// that is all, a comment has the name.
 std::string text_of(const Event& event);
 
 }  // namespace millrace

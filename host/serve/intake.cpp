@@ -19,7 +19,15 @@ class EventCollector final : public EventHandler {
  public:
   explicit EventCollector(std::vector<Event>& events) : events_(events) {}
   void accept(Event event) override { events_.push_back(std::move(event)); }
-  void reject(const Fault& fault, const Event& /*event*/) override { fault.raise(); }
+
+  // The reader's help is for files, and names options that a stream does not have.
+  void reject(const Fault& fault, const Event& /*event*/) override {
+    Fault own = fault;
+    if (own.help.find("--stream-format") != std::string::npos) own.help.clear();
+    if (own.help.find("--arrival-time") != std::string::npos)
+      own.help = "give each graph a prov:generatedAtTime, or register the stream with time-property=IRI or arrival-time=true";
+    own.raise();
+  }
   void warn(const Error& /*warning*/) override {}
 
  private:
