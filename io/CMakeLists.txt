@@ -1,4 +1,5 @@
 add_subdirectory(text)
+add_subdirectory(http)
 
 add_library(millrace_io STATIC
   dscep/file_source.cpp

@@ -28,6 +28,7 @@ millrace_test(engine_test
     io/read/json_results_test.cpp
     io/read/line_source_test.cpp
     io/state/state_test.cpp
+    io/transport/http_test.cpp
     kernels/crossover_test.cpp
     kernels/memory_test.cpp
     kernels/values_test.cpp

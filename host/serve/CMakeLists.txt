@@ -1,4 +1,3 @@
-add_subdirectory(../../io/http http)
 add_library(millrace_serve STATIC
   catalog_folder.cpp
   channel.cpp
