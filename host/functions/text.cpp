@@ -16,6 +16,12 @@
 namespace millrace::functions {
 namespace {
 
+constexpr std::array<bool, 256> iri_bytes = [] {
+  std::array<bool, 256> allowed{};
+  for (char32_t byte = 0; byte < allowed.size(); ++byte) allowed.at(byte) = is_iri_character(byte);
+  return allowed;
+}();
+
 // Unicode's full mappings, for no language in particular.
 template <class Map>
 HostResult map_case(const Call& call, const Map& map) {
@@ -56,11 +62,17 @@ HostResult sha512(const Call& call) { return digest(call, SHA512Data); }
 HostResult make_iri(const Call& call) {
   const ValueKind kind = call.arguments[0].kind;
   if (kind != ValueKind::iri && kind != ValueKind::string) return Value{};
-  const std::string iri = kind == ValueKind::iri ? call.text(0) : resolve_iri(call.site.base, call.text(0));
-  if (!is_absolute_iri(iri) || !std::ranges::all_of(iri, [](unsigned char byte) { return is_iri_character(byte); })) {
-    return Value{};
+  const auto is_whole = [](std::string_view text) {
+    return is_absolute_iri(text) && std::ranges::all_of(text, [](unsigned char byte) { return iri_bytes[byte]; });
+  };
+  std::string resolved;
+  std::string_view iri = call.escaped(0);  // One that is whole has no backslash, and so no escape.
+  if (!is_whole(iri)) {
+    iri = resolved = kind == ValueKind::iri ? call.text(0) : resolve_iri(call.site.base, call.text(0));
+    if (!is_whole(iri)) return Value{};
   }
   std::string spelling;
+  spelling.reserve(iri.size() + 2);
   append_iri(spelling, iri);
   return spelling;
 }

@@ -13,6 +13,8 @@
 namespace millrace {
 namespace {
 
+using RecordOrigin = records::RecordCutter::Origin;
+
 // What a thread keeps beside its workbench.
 struct MappingDesk {
   struct Message {
@@ -102,11 +104,11 @@ class MappedDocument final : public ChunkSource {
     has_news_ = true;
   }
 
-  // A pipe shows no habits, since what is read of it must not depend on where it pauses.
   void cut(Workbench& bench, std::vector<records::Record>& records) {
     const Mapping& mapping = desks_.mapping();
     if (!cutter_)
-      cutter_.emplace(mapping.mapped().fields, mapping.options().records, desks_.limits(), progress().has_value());
+      cutter_.emplace(mapping.mapped().fields, mapping.options().records, desks_.limits(),
+                      progress() ? RecordOrigin::file : RecordOrigin::pipe);
     std::size_t used = 0;
     try {
       used = cutter_->cut({pending_.data(), size_}, has_ended_, records);
@@ -190,10 +192,12 @@ class MappedMessages final : public ChunkSource {
     const std::size_t before = desk.records.size();
     MappingDesk::Message& message = desk.messages.emplace_back();
     try {
-      desk.cutters.emplace_back(mapping.mapped().fields, mapping.options().records, desks_.limits(), true)
+      desk.cutters
+          .emplace_back(mapping.mapped().fields, mapping.options().records, desks_.limits(), RecordOrigin::message)
           .cut(from_wide_text(text, desk.transcoded), true, desk.records);
     } catch (const Error& error) {
       message.fault = Fault::from(error);
+      desk.records.resize(before);
     }
     message.records = desk.records.size() - before;
   }

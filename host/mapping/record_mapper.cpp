@@ -59,6 +59,8 @@ void RecordMapper::add_next() {
 // A batch that does not fit is halved.
 void RecordMapper::evaluate() {
   batch_begin_ = next_;
+  last_terms_.assign(template_.size() * 3, {});
+  time_predicate_ = unbound;
   for (std::size_t size = std::min(most_batch_records, records_.size() - next_);; size = (size + 1) / 2) {
     size = read_records(size);
     batch_end_ = batch_begin_ + size;
@@ -143,7 +145,7 @@ void RecordMapper::add_event(const records::Record& record, std::size_t number) 
   cells_.clear();
   template_.fill(solutions_.rows, solutions, terms_, {.repeat = record.number}, cells_);
   if (cells_.empty()) return;
-  const std::optional<ParsedTimestamp> time =
+  const std::optional<records::StatedTime> time =
       mapping_.mapped().time ? time_in(solutions, record.layout->habits) : times_[number];
   if (!time && !mapping_.time_name().empty()) {
     throw SyntaxError(fmt::format("this record gives no value for ?{}, its time", mapping_.time_name()),
@@ -153,27 +155,35 @@ void RecordMapper::add_event(const records::Record& record, std::size_t number) 
   const std::string_view name = name_event(record);
   follows_fault_ = false;
   if (time) {
-    // A number that may count seconds stays one, so that the stream's reader warns of it.
-    const Duration unit = builder_.options().time_unit;
-    stamp_ = '"';
-    if (looks_like_seconds(*time, unit) && time->time.time_since_epoch() % unit == Duration(0)) {
-      stamp_.append(std::to_string(time->time.time_since_epoch() / unit)) += '"';
-    } else {
-      stamp_.append(format_timestamp(time->time)).append("\"^^").append(vocabulary::xsd_date_time);
-    }
-    const std::size_t size = stamp_.size();
-    stamp_.append(text_padding, ' ');
     Triple ids{};
-    add({name, mapping_.time_predicate(), {stamp_.data(), size}, {}, record.line, record.indent + 1},
-        {ids[0], ids[1], ids[2]});
+    add({name, mapping_.time_predicate(), spell_time(*time), {}, record.line, record.indent + 1},
+        {ids[0], time_predicate_, ids[2]});
   }
   TermId subject = unbound;
   for (std::size_t at = 0; at < cells_.size(); at += 3) {
     if (at > 0 && cells_[at].data() != cells_[at - 3].data()) subject = unbound;
-    Triple ids{};
     add({cells_[at], cells_[at + 1], cells_[at + 2], name, record.line, record.indent + 1},
-        {subject, ids[1], ids[2], at > 0});
+        {subject, id_of(at + 1), id_of(at + 2), at > 0});
   }
+}
+
+TermId& RecordMapper::id_of(std::size_t cell) {
+  LastTerm& last = last_terms_[cell % last_terms_.size()];
+  if (last.text.data() != cells_[cell].data() || cells_[cell][0] == '_') last = {cells_[cell]};
+  return last.id;
+}
+
+// Where others will see it, it needs no --time-unit. But a number that may count seconds stays one, so that they warn.
+std::string_view RecordMapper::spell_time(const records::StatedTime& time) {
+  const ReadOptions& options = builder_.options();
+  const bool is_seen = options.keep_text || options.keep_metadata;
+  if (time.literal != unbound && (!is_seen || looks_like_seconds(time.parsed, options.time_unit)))
+    return terms_[time.literal].text();
+  stamp_ = '"';
+  stamp_.append(format_timestamp(time.parsed.time)).append("\"^^").append(vocabulary::xsd_date_time);
+  const std::size_t size = stamp_.size();
+  stamp_.append(text_padding, ' ');
+  return {stamp_.data(), size};
 }
 
 void RecordMapper::check_iris(std::span<const std::uint32_t> solutions) const {
@@ -188,21 +198,19 @@ void RecordMapper::check_iris(std::span<const std::uint32_t> solutions) const {
   }
 }
 
-std::optional<ParsedTimestamp> RecordMapper::time_in(std::span<const std::uint32_t> solutions,
-                                                     const records::Habits& habits) {
+std::optional<records::StatedTime> RecordMapper::time_in(std::span<const std::uint32_t> solutions,
+                                                         const records::Habits& habits) {
   static const records::Field as_time{.is_time = true};
-  std::optional<ParsedTimestamp> time;
+  std::optional<records::StatedTime> time;
   TermId last = unbound;
   for (const std::uint32_t row : solutions) {
     const TermId term = solutions_.rows.column(0)[row];
     if (term == unbound || std::exchange(last, term) == term) continue;
     const SpellingParts parts = split_spelling(terms_[term].text());
     const bool is_written = parts.datatype.empty() || parts.datatype.find("#date") != std::string_view::npos;
-    const ParsedTimestamp own = records::ValueReader::time_of(
-        is_written ? reader_.values().respell(parts.lexical, as_time, habits) : parts.lexical,
-        builder_.options().time_unit);
-    if (time && time->time != own.time) throw SyntaxError("this record has two times, and is to be one event");
-    time = own;
+    const std::string_view text = is_written ? reader_.values().respell(parts.lexical, as_time, habits) : parts.lexical;
+    note_time(time, {records::ValueReader::time_of(text, builder_.options().time_unit),
+                     text == parts.lexical ? term : unbound});
   }
   return time;
 }

@@ -34,7 +34,9 @@ class RecordMapper {
   void sort_solutions(std::uint32_t records);
   void add_event(const records::Record& record, std::size_t number);
   void check_iris(std::span<const std::uint32_t> solutions) const;
-  std::optional<ParsedTimestamp> time_in(std::span<const std::uint32_t> solutions, const records::Habits& habits);
+  std::optional<records::StatedTime> time_in(std::span<const std::uint32_t> solutions, const records::Habits& habits);
+  std::string_view spell_time(const records::StatedTime& time);
+  TermId& id_of(std::size_t cell);
   void add_fault(const records::Record& record, Fault fault);
   std::string_view name_event(const records::Record& record);
   void add(const Statement& statement, KnownTerms known);
@@ -57,12 +59,20 @@ class RecordMapper {
   // These are of the batch, and by record unless they are the table's.
   std::vector<std::uint32_t> table_;  // Row after row, each starting with its record.
   std::vector<Moment> moments_;
-  std::vector<std::optional<ParsedTimestamp>> times_;
+  std::vector<std::optional<records::StatedTime>> times_;
   std::map<std::size_t, Fault> faults_;
   Solutions solutions_;
   BatchTerms terms_;
   std::vector<std::uint32_t> starts_;  // In `order_`.
   std::vector<std::uint32_t> order_;
+
+  // The builder's id for what each place in the template had last, which is mostly what it has next.
+  struct LastTerm {
+    std::string_view text;
+    TermId id = unbound;
+  };
+  std::vector<LastTerm> last_terms_;
+  TermId time_predicate_ = unbound;
 
   std::vector<std::string_view> cells_;
   std::string name_;

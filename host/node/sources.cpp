@@ -26,6 +26,9 @@ std::unique_ptr<ChunkSource> source_of_file(const StreamOptions& stream, const B
                                             int stop_descriptor) {
   const Document document{stream.source, stream.syntax, scope};
   if (is_mapped(stream)) return open_mapped_document(document, stream.mapping, limits, stop_descriptor);
+  if (const std::string extension = extension_of(stream.source);
+      !stream.syntax && (extension == "csv" || extension == "tsv"))
+    throw UsageError(stream.source + " is a table, and needs --mapping", "docs/mappings.md shows how to write one");
   return open_document(document, limits, stop_descriptor);
 }
 

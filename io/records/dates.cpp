@@ -106,9 +106,11 @@ bool take_date_parts(DateScanner& text, WrittenDate& date) {
     date.own_order = DateOrder::ymd;
     return true;
   }
+  std::array<char, 2> marks{};
   for (std::size_t at = 0; at < date.parts.size(); ++at) {
     if (at > 0) {
-      date.has_points = text.take_one_of("-/.,") == '.';
+      // Beside a month's name any mark will do, or none. Numbers alone need the same one twice, or they are a numeral.
+      marks.at(at - 1) = text.take_one_of("-/.,");
       text.skip_spaces();
     }
     DateScanner::Number& part = date.parts.at(at) = text.take_number(4);
@@ -117,8 +119,10 @@ bool take_date_parts(DateScanner& text, WrittenDate& date) {
   }
   if (date.parts[1].digits == 0) date.own_order = DateOrder::dmy;
   if (date.parts[0].digits == 0) date.own_order = DateOrder::mdy;
+  const bool has_name = date.own_order != DateOrder::unknown;
   if (date.parts[0].digits == 4) date.own_order = DateOrder::ymd;
-  return true;
+  date.has_points = marks[1] == '.';
+  return has_name || (marks[0] == marks[1] && marks[0] != 0 && marks[0] != ',');
 }
 
 bool take_clock(DateScanner& text, DateTime& time) {

@@ -9,7 +9,8 @@ constexpr std::string_view json_space = " \t\r\n\x1E";
 
 // `at` is that of the opening quote. Gives that of the closing one, or of the line's or the text's end.
 std::size_t end_of_string(std::string_view text, std::size_t at) {
-  for (bool is_escaped = false; ++at < text.size() && text[at] != '\n' && (is_escaped || text[at] != '"');)
+  bool is_escaped = false;
+  for (++at; at < text.size() && text[at] != '\n' && (is_escaped || text[at] != '"'); ++at)
     is_escaped = !is_escaped && text[at] == '\\';
   return at;
 }
@@ -22,7 +23,7 @@ class ObjectScanner {
       : text_(text), indent_(indent), most_nesting_(most_nesting) {}
 
   std::optional<std::size_t> run(bool is_all) {
-    for (std::size_t at = 0; at < text_.size() && !(is_broken_ && fallback_ > 0); ++at) {
+    for (std::size_t at = 0; at < text_.size() && (!is_broken_ || fallback_ == 0); ++at) {
       const char byte = text_[at];
       if (byte == '"') {
         at = end_of_string(text_, at);
@@ -33,8 +34,8 @@ class ObjectScanner {
         start_line(at);
       } else if (byte == '{' || byte == '[') {
         is_broken_ = ++depth_ > most_nesting_ || is_broken_;
-      } else if ((byte == '}' || byte == ']') && depth_ > 0 && --depth_ == 0) {
-        return is_broken_ && fallback_ > 0 ? fallback_ : at + 1;
+      } else if ((byte == '}' || byte == ']') && depth_ > 0) {
+        if (--depth_ == 0) return is_broken_ && fallback_ > 0 ? fallback_ : at + 1;
       }
     }
     if (fallback_ > 0 && (is_broken_ || is_all)) return fallback_;

@@ -45,6 +45,15 @@ char take_mark(std::string_view& text) {
   return 0;
 }
 
+// In accounts it may follow, or be a pair of brackets.
+bool take_minus(std::string_view& text) {
+  if (take_prefix(text, "+")) return false;
+  if (take_prefix(text, "-") || take_prefix(text, "\u2212")) return true;
+  if (!text.ends_with('-') && !(text.ends_with(')') && take_prefix(text, "("))) return false;
+  text.remove_suffix(1);
+  return true;
+}
+
 bool take_exponent(std::string_view text, std::optional<int>& exponent) {
   if (text.empty()) return true;
   if (!take_prefix(text, "E") && !take_prefix(text, "e")) return false;
@@ -55,7 +64,7 @@ bool take_exponent(std::string_view text, std::optional<int>& exponent) {
 
 std::optional<Numeral> read_numeral(std::string_view text) {
   Numeral number;
-  number.is_negative = take_prefix(text, "-") || (!take_prefix(text, "+") && take_prefix(text, "\u2212"));
+  number.is_negative = take_minus(text);
   const std::size_t leading = take_digits(text, number.digits);
   const bool may_group = leading >= 1 && leading <= 3 && number.digits[0] != '0';
 
@@ -100,6 +109,15 @@ void settle_mark(Numeral& number, std::string_view text, const Habits& habits) {
   }
 }
 
+// The usual case, which needs no change.
+bool is_plain(std::string_view text, Field::Kind kind, const Habits& habits) {
+  const auto point = static_cast<std::size_t>(std::ranges::find_if_not(text, is_ascii_digit) - text.begin());
+  if (point == text.size()) return true;
+  return kind != Field::Kind::integer && habits.decimal_mark != DecimalMark::comma && !habits.doubts_point &&
+         point > 0 && text[point] == '.' && text.back() > '0' &&
+         std::ranges::all_of(text.substr(point + 1), is_ascii_digit);
+}
+
 // Only a floating number may have an exponent.
 bool shift_exponent_away(Numeral& number) {
   if (!number.exponent) return true;
@@ -116,7 +134,7 @@ bool shift_exponent_away(Numeral& number) {
 
 bool respell_number(std::string_view text, Field::Kind kind, const Habits& habits, std::string& out) {
   const bool is_special = kind == Field::Kind::floating && (text == "NaN" || text == "INF" || text == "-INF");
-  if (is_special || std::ranges::all_of(text, is_ascii_digit)) {
+  if (is_special || is_plain(text, kind, habits)) {
     out += text;
     return true;
   }

@@ -71,7 +71,7 @@ class RecordReader::JsonHandler {
 
   [[noreturn]] bool parse_error(std::size_t position, const std::string& /*token*/, const std::exception& error) const {
     std::string_view cause = error.what();
-    cause.remove_prefix(std::min(cause.find(" - "), cause.find("] ") - 1) + 3);
+    cause.remove_prefix(cause.find("] ") + 2);
     if (const std::size_t detail = cause.find(" - "); detail < cause.find('\'')) cause.remove_prefix(detail + 3);
     throw SyntaxError(record_.place_of(record_.text.substr(std::min(position - 1, record_.text.size()), 1)),
                       fmt::format("this is not JSON: {:.200}", cause.substr(0, cause.find("; last read"))));
@@ -97,9 +97,9 @@ class RecordReader::JsonHandler {
     if (field == reader_.fields_.end()) return end_value();
     try {
       if (!datatype.empty() && text.empty()) text = written();
-      if (!datatype.empty() && field->is_time) reader_.note_time(text);
       set(static_cast<std::size_t>(field - reader_.fields_.begin()),
-          datatype.empty() ? reader_.term_for(text, *field, record_.layout->habits) : reader_.literal(text, datatype));
+          datatype.empty() ? reader_.term_for(text, *field, record_.layout->habits)
+                           : reader_.term_as_it_is(text, datatype, *field));
     } catch (const SyntaxError& error) {
       throw SyntaxError(record_.place_of(written()), error.what(), error.help());
     }
@@ -109,8 +109,12 @@ class RecordReader::JsonHandler {
   // The last value. The parser has read one byte past a number.
   [[nodiscard]] std::string_view written() const {
     std::string_view text(before_, static_cast<std::size_t>(at_ - before_));
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n,:"), text.size()));
-    return text.starts_with('"') ? text : text.substr(0, text.find_first_of(" \t\r\n,]}"));
+    const auto is_around = [](char byte) {
+      return byte <= ' ' || byte == ',' || byte == ':' || byte == ']' || byte == '}';
+    };
+    while (is_around(text.front())) text.remove_prefix(1);
+    while (is_around(text.back())) text.remove_suffix(1);
+    return text;
   }
 
   void set(std::size_t field, TermId term) {

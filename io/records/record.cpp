@@ -17,6 +17,10 @@ Place Record::place_of(std::string_view part) const {
 }
 
 void append_name(std::string& out, std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return is_ascii_letter(c) || is_ascii_digit(c) || c == '_'; })) {
+    out += text;
+    return;
+  }
   const std::size_t start = out.size();
   for (bool has_gap = false; !text.empty();) {
     const auto byte = static_cast<unsigned char>(text[0]);

@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+constexpr std::size_t message_bytes_to_a_record = 64;
+constexpr std::size_t least_counted_bytes = std::size_t{1} << 20U;
+
 void refuse_if_packed(std::string_view text) {
   if (text.starts_with("PK\x03\x04") || text.starts_with("\xD0\xCF\x11\xE0"))
     throw SyntaxError(Place{.line = 1}, "this is a workbook or an archive", "save the sheet as CSV");
@@ -33,6 +36,7 @@ std::size_t RecordCutter::cut(std::string_view text, bool is_all, std::vector<Re
     if (!size) break;
     const std::string_view own = rest_.substr(0, *size);
     if (layout_.is_json || !is_no_record(own)) records.push_back({own, &layout_, ++count_, line_, indent_});
+    if (origin_ == Origin::message) check_count();
     pass(*size);
   }
   if (is_all && std::exchange(is_in_array_, false)) records.push_back({rest_, &layout_, ++count_, line_, indent_});
@@ -41,7 +45,7 @@ std::size_t RecordCutter::cut(std::string_view text, bool is_all, std::vector<Re
                      fmt::format("this record is longer than the limit of {}", describe_bytes(limits_.term_bytes)),
                      "raise the limit with --max-term");
   }
-  if (records.size() > first && std::exchange(learns_habits_, false) && !layout_.is_json) {
+  if (records.size() - first == count_ && count_ > 0 && origin_ != Origin::pipe && !layout_.is_json) {
     const auto is_early = [&](const Record& row) {
       return static_cast<std::size_t>(row.text.end() - text.begin()) < block_bytes;
     };
@@ -109,6 +113,15 @@ bool RecordCutter::is_no_record(std::string_view row) const {
   std::vector<Cell> cells;
   return std::ranges::all_of(row, [&](char byte) { return is_filler(byte) || byte == '"'; }) &&
          !split_row(row, layout_.separator, cells) && std::ranges::all_of(cells, &Cell::is_empty);
+}
+
+// A message is held whole, and the event of a short record is far larger than its text.
+void RecordCutter::check_count() const {
+  const std::size_t most = std::max(limits_.message_bytes, least_counted_bytes) / message_bytes_to_a_record;
+  if (count_ <= most) return;
+  throw LimitError(Place{{}, line_, indent_ + 1}, fmt::format("this message has more than {} records", most),
+                   fmt::format("send several, or raise --max-message, which allows one for each {} bytes",
+                               message_bytes_to_a_record));
 }
 
 void RecordCutter::pass(std::size_t bytes) {

@@ -12,9 +12,12 @@ namespace millrace::records {
 
 class RecordCutter {
  public:
-  // Borrows the first two. With `learns_habits`, the first records that it cuts settle those of a table.
-  RecordCutter(std::span<const Field> fields, const Options& options, const Limits& limits, bool learns_habits)
-      : fields_(fields), options_(options), limits_(limits), learns_habits_(learns_habits) {}
+  // The first rows of a table settle its habits, except in a pipe, where that would depend on its pauses.
+  enum class Origin : std::uint8_t { file, pipe, message };
+
+  // Borrows the first two.
+  RecordCutter(std::span<const Field> fields, const Options& options, const Limits& limits, Origin origin)
+      : fields_(fields), options_(options), limits_(limits), origin_(origin) {}
   RecordCutter(const RecordCutter&) = delete;  // Records point into it.
   RecordCutter& operator=(const RecordCutter&) = delete;
 
@@ -28,12 +31,13 @@ class RecordCutter {
   void skip_between_objects();
   [[nodiscard]] std::optional<std::size_t> size_of_record(bool is_all) const;
   [[nodiscard]] bool is_no_record(std::string_view row) const;
+  void check_count() const;
   void pass(std::size_t bytes);
 
   std::span<const Field> fields_;
   const Options& options_;
   Limits limits_;
-  bool learns_habits_;
+  Origin origin_;
   Layout layout_;
   bool has_layout_ = false;
   std::string_view rest_;

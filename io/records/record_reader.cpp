@@ -8,6 +8,12 @@
 
 namespace millrace::records {
 
+void note_time(std::optional<StatedTime>& of_record, const StatedTime& time) {
+  if (of_record && of_record->parsed.time != time.parsed.time)
+    throw SyntaxError("this record has two times, and is to be one event");
+  of_record = time;
+}
+
 void RecordReader::start_batch(Duration time_unit, const Limits& limits) {
   time_unit_ = time_unit;
   limits_ = limits;
@@ -58,26 +64,28 @@ void RecordReader::read_row(const Record& record) {
 TermId RecordReader::term_for(std::string_view text, const Field& field, const Habits& habits) {
   const std::string_view value = values_.respell(text, field, habits);
   if (value.empty() && (field.kind != Field::Kind::text || field.is_time)) return unbound;
-  if (field.is_time) note_time(value);
-  return literal(value);
+  return term_as_it_is(value, {}, field);
 }
 
-void RecordReader::note_time(std::string_view text) {
-  const ParsedTimestamp time = ValueReader::time_of(text, time_unit_);
-  if (time_ && time_->time != time.time) throw SyntaxError("this record has two times, and is to be one event");
-  time_ = time;
+TermId RecordReader::term_as_it_is(std::string_view lexical, std::string_view datatype_spelling, const Field& field) {
+  const TermId term = literal(lexical, datatype_spelling);
+  if (field.is_time) note_time(time_, {ValueReader::time_of(lexical, time_unit_), term});
+  return term;
 }
 
 TermId RecordReader::literal(std::string_view lexical, std::string_view datatype_spelling) {
-  spelling_.clear();
-  spelling_ += '"';
-  append_escaped(spelling_, lexical);
-  spelling_ += '"';
-  if (!datatype_spelling.empty()) (spelling_ += "^^") += datatype_spelling;
-  const auto size = static_cast<std::uint32_t>(spelling_.size());
+  if (std::ranges::any_of(lexical, needs_escape)) {
+    escaped_.clear();
+    append_escaped(escaped_, lexical);
+    lexical = escaped_;
+  }
+  const std::string_view closing = datatype_spelling.empty() ? "\"" : "\"^^";
+  const auto size = static_cast<std::uint32_t>(1 + lexical.size() + closing.size() + datatype_spelling.size());
   if (blocks_.size() < blocks_for(size)) blocks_.resize(blocks_for(size));
   blocks_[blocks_for(size) - 1] = {};
-  std::ranges::copy(spelling_, reinterpret_cast<char*>(blocks_.data()));
+  char* at = reinterpret_cast<char*>(blocks_.data());
+  *at++ = '"';
+  for (const std::string_view part : {lexical, closing, datatype_spelling}) at = std::ranges::copy(part, at).out;
   const Spelling spelling = Spelling::of(blocks_.data(), size);
   const TermId constant = constants_.find(spelling);
   return constant != unbound ? constant : terms_.intern(spelling);

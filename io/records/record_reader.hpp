@@ -12,6 +12,14 @@
 
 namespace millrace::records {
 
+struct StatedTime {
+  ParsedTimestamp parsed;
+  TermId literal = unbound;  // One that any reader of events takes for that time, if there is one.
+};
+
+// Throws SyntaxError, with no place, if the record has another.
+void note_time(std::optional<StatedTime>& of_record, const StatedTime& time);
+
 // For one thread.
 class RecordReader {
  public:
@@ -30,7 +38,7 @@ class RecordReader {
   [[nodiscard]] std::span<const TermId> row(std::size_t number) const {
     return std::span(cells_).subspan(number * fields_.size(), fields_.size());
   }
-  [[nodiscard]] const std::optional<ParsedTimestamp>& time() const { return time_; }
+  [[nodiscard]] const std::optional<StatedTime>& time() const { return time_; }
 
   TermId literal(std::string_view lexical, std::string_view datatype_spelling = {});
   [[nodiscard]] const TermsView& terms() const { return terms_.view(); }
@@ -44,7 +52,7 @@ class RecordReader {
 
   // These throw a SyntaxError with no place.
   TermId term_for(std::string_view text, const Field& field, const Habits& habits);
-  void note_time(std::string_view text);
+  TermId term_as_it_is(std::string_view lexical, std::string_view datatype_spelling, const Field& field);
 
   std::span<const Field> fields_;
   const Options& options_;
@@ -55,12 +63,12 @@ class RecordReader {
   Dictionary terms_;
   std::vector<TermId> cells_;
   std::size_t rows_ = 0;
-  std::optional<ParsedTimestamp> time_;
+  std::optional<StatedTime> time_;
 
   std::vector<Cell> written_;
   std::string unquoted_;
   std::string decoded_;
-  std::string spelling_;
+  std::string escaped_;
   std::vector<TermBlock> blocks_;
 };
 

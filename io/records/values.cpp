@@ -16,6 +16,7 @@ constexpr std::array<std::string_view, 7> kind_names{"text",          "a number"
                                                      "true or false", "a date",   "a date and a time"};
 
 std::string_view trimmed(std::string_view text) {
+  if (!text.empty() && is_ascii_digit(text.front()) && is_ascii_digit(text.back())) return text;
   for (std::size_t size = 0; std::exchange(size, text.size()) != text.size();) {
     for (const std::string_view space : {" ", "\t", "\n", "\u00A0"}) {
       if (text.starts_with(space)) text.remove_prefix(space.size());
@@ -93,6 +94,13 @@ bool ValueReader::respell_date(std::string_view text, bool is_only_date, const H
 
 ParsedTimestamp ValueReader::time_of(std::string_view text, Duration unit) {
   const ParsedTimestamp parsed = parse_timestamp(text, unit);
+  // As a spreadsheet's days, these are the years 1954 to 2119.
+  const Duration since = parsed.time.time_since_epoch();
+  if (parsed.from_number && unit == std::chrono::milliseconds(1) && since % unit != Duration(0) &&
+      since > unit * 20'000 && since < unit * 80'000) {
+    throw SyntaxError(fmt::format("the time {} looks like a spreadsheet's count of days", cited(text)),
+                      "give the column the format of a date and time, and save it again");
+  }
   if (parsed.outcome == ParsedTimestamp::Outcome::ok) return parsed;
   if (parsed.outcome == ParsedTimestamp::Outcome::malformed)
     throw SyntaxError(fmt::format("{} is not a time", cited(text)));

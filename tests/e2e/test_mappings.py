@@ -140,6 +140,11 @@ def test_spellings_of_one_time(events, options, expected):
     assert [time for time, _ in found] == [datetime(2025, 6, 1, 20, tzinfo=UTC)] * len(expected)
 
 
+def test_a_number_is_never_taken_for_a_date(events):
+    found = events(COPY, 'time,v\n20251.5,1\n"202511,12",1\n20250601,1\n', "--time-unit", "s")
+    assert [time.timestamp() for time, _ in found] == [20251.5, 202511.12, 20250601]
+
+
 def test_a_time_that_the_mapping_binds(events):
     mapping = 'CONSTRUCT { :s :v 1 } { BIND(CONCAT(?day, " ", ?clock) AS ?when) }'
     found = events(mapping, "day,clock\n15.01.2025,12:30 AM\n", "--time-field", "?when", "--time-zone", "Europe/Oslo")
@@ -153,7 +158,7 @@ def test_a_time_that_the_mapping_binds(events):
         ("decimal", (), ["1234,5", "1.234,5", "1\u202f234,5"], "1234.5"),
         ("decimal", (), ["1.5E-05", ".000015"], "0.000015"),
         ("integer", (), ["1234567", "1,234,567", "12,34,567", "1234567.00"], "1234567"),
-        ("integer", ("--decimal-mark", "comma"), ["\u22121.234", "-1234,000"], "-1234"),
+        ("integer", ("--decimal-mark", "comma"), ["\u22121.234", "-1234,000", "(1234)", "1234-"], "-1234"),
         ("decimal", ("--decimal-mark", "comma"), ["1,234"], "1.234"),
         ("boolean", (), ["TRUE", "1"], "true"),
         ("date", (), ["1.6.2025", "2025-06-01 00:00"], "2025-06-01"),
@@ -222,6 +227,7 @@ def test_forms_of_json(objects, save):
         (f"time,v\n{DAY},1,5\n", (), ["in.csv:2:14:", "2, not 3"]),
         (f"time,v\r{DAY}\r", (), ["in.csv:2:11:", "2, not 1"]),
         (f'time,v\n{DAY},"1\n{DAY},2\n', (), ["in.csv:2:12:", "never closed"]),
+        ("time,v\n45809.5,1\n", (), ["count of days"]),
         ("time,v\n,1\n", (), ["in.csv:2:1:", "no value for ?time"]),
         ("time,v\n2025-02-30,1\n", (), ["is not a time"]),
         ("time,v\n1500-01-01,1\n", (), ["outside the years"]),
@@ -321,6 +327,15 @@ def test_messages_of_each_kind(millrace, network, job):
     assert "--max-message" in outcome.err
 
 
+def test_a_message_of_too_many_records_is_refused_whole(millrace, network, job):
+    source = network.endpoint()
+    with millrace.start_node(*job, "--stream", source, "--producers", 1, "--max-message", "1M") as node:
+        send(network.producer(source), "time,v\n" + "1,1\n" * 16_385, table(2), "#end")
+        outcome = node.finish()
+    assert windows(outcome.out) == [["2"]]
+    assert "more than 16384 records" in outcome.err
+
+
 def test_arrival_time_needs_no_field(millrace, write, job):
     out = millrace.run(*job, "--stream", write("in", "v\n1\n2\n"), "--arrival-time").out
     assert [value for window in windows(out) for value in window] == ["1", "2"]
@@ -349,6 +364,7 @@ def test_each_stream_has_its_mapping(millrace, write):
     assert windows(out) == [["1", "1", "2"]]
     assert "no --stream supplies it" in millrace.run(query, *streams, "--mapping", ":d=m.rq", status=2).err
     assert "need --mapping" in millrace.run(query, *streams, "--time-field", "t", status=2).err
+    assert "needs --mapping" in millrace.run(query, *streams, status=2).err
     assert "m.rq" in millrace.run(query, *streams, "--mapping", "m.rq", "--out", "m.rq", status=2).err
 
 
