@@ -10,8 +10,11 @@ import pyoxigraph as ox
 import pytest
 
 from support.answers import assert_same_bytes, json_lines
+from support.mosquitto import Broker
 from support.sheets import FORMS, saved
 from support.sockets import send
+from test_kafka import put
+from test_mqtt import OPEN, subscribed
 
 PREFIXES = "PREFIX : <urn:x:> PREFIX xsd: <http://www.w3.org/2001/XMLSchema#> "
 XSD = "http://www.w3.org/2001/XMLSchema#"
@@ -325,6 +328,24 @@ def test_messages_of_each_kind(millrace, network, job):
     assert windows(outcome.out) == [["1", "2", "3", "4", "5", "6", "7", "7"]]
     assert "message 3:1:1: warning: skipped an event: this header has no column" in outcome.err
     assert "--max-message" in outcome.err
+
+
+def test_records_from_kafka(millrace, kafka, job):
+    topic = kafka.topic()
+    put(topic, 0, table(1, 2), json.dumps({"time": SECOND + 11_000, "v": 11}), "#end")
+    assert windows(millrace.run(*job, "--stream", topic, "--producers", 1).out) == [["1", "2"], ["11"]]
+
+
+def test_records_from_mqtt(millrace, network, job):
+    broker = Broker(millrace.folder, network.endpoint("tcp"), OPEN)
+    broker.start()
+    with broker.process:
+        try:
+            with subscribed(millrace, "run", *job, "--stream", broker.address("in"), "--producers", 1) as node:
+                broker.publish("in", table(1, 2), json.dumps({"time": SECOND + 11_000, "v": 11}), "#end")
+                assert windows(node.finish().out) == [["1", "2"], ["11"]]
+        finally:
+            broker.process.kill()
 
 
 def test_a_message_of_too_many_records_is_refused_whole(millrace, network, job):
