@@ -55,6 +55,14 @@ std::optional<std::size_t> next_block(const Relation& table, const Conjunction& 
   return find([](const Conjunction::Block& /*block*/) { return true; }).value_or(0);
 }
 
+bool may_yet_bind(const Conjunction& parts, Var variable) {
+  return std::ranges::any_of(
+             parts.triples,
+             [&](const Candidate& triple) { return std::ranges::count(triple.variables, variable) > 0; }) ||
+         std::ranges::any_of(parts.blocks,
+                             [&](const Conjunction::Block& block) { return block.variables.contains(variable); });
+}
+
 }  // namespace
 
 Formula equals_only_itself(Var variable) {
@@ -151,7 +159,10 @@ Relation Planner::join_all(Relation table, Conjunction parts) {
   for (;;) {
     const bool finished = parts.triples.empty() && parts.blocks.empty();
     std::erase_if(parts.conditions, [&](const Conjunction::Condition& condition) {
-      const bool can_tell = optimize_ && table.table != 0 && std::ranges::includes(table.certain, condition.variables);
+      const auto is_final = [&](Var variable) {
+        return table.certain.contains(variable) || !may_yet_bind(parts, variable);
+      };
+      const bool can_tell = optimize_ && table.table != 0 && std::ranges::all_of(condition.variables, is_final);
       if (!finished && (condition.goes_last || !can_tell)) return false;
       const bool is_shared = table.table <= last_of_caller;
       table = apply(std::move(table), condition, is_shared);

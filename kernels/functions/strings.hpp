@@ -3,6 +3,8 @@
 // They step through a text by the bytes that it stands for, so that nothing matches half of an escape.
 #pragma once
 
+#include <cstring>
+
 #include "kernels/functions/numbers.hpp"
 #include "kernels/values/text.hpp"
 
@@ -79,20 +81,37 @@ HOST_DEVICE inline std::uint32_t unescaped_size(ByteCursor text) {
   return size;
 }
 
-// Passes over places at which `wanted` does not start, by comparing three of its bytes. It stops short of any escape.
+// Tries as many places at once as a Word has bytes, from `at` on. It is false where `wanted` starts at none of them,
+// by four of its bytes, and no escape comes into reach.
+template <class Word>
+HOST_DEVICE bool may_start_at(const char* at, ByteCursor wanted) {
+  constexpr Word ones = static_cast<Word>(0x0101'0101'0101'0101ULL);
+  const auto differences = [&](std::uint32_t offset, char byte) {
+    Word word = 0;
+    memcpy(&word, at + offset, sizeof word);
+    return static_cast<Word>(word ^ (ones * static_cast<unsigned char>(byte)));
+  };
+  const auto at_place = [&](std::uint32_t offset) { return differences(offset, wanted.at[offset]); };
+  const auto zero_bytes = [&](Word word) { return (word - ones) & ~word & (ones << 7U); };
+  const std::uint32_t last = wanted.size() - 1;
+  const Word misses = at_place(0) | at_place(last / 2) | at_place(last - (last / 4)) | at_place(last);
+  return (zero_bytes(misses) | zero_bytes(differences(last, '\\'))) != 0;
+}
+
+// Passes over places at which `wanted` does not start. It stops short of any escape.
 HOST_DEVICE inline void skip_mismatches(ByteCursor& text, ByteCursor wanted) {
   const std::uint32_t size = wanted.size();
   if (size == 0 || text.size() < size) return;
   for (std::uint32_t i = 0; i < size; ++i) {
     if (wanted.at[i] == '\\' || text.at[i] == '\\') return;
   }
-  const char first = wanted.at[0];
-  const char middle = wanted.at[size / 2];
-  const char last = wanted.at[size - 1];
   const char* const end = text.end - size + 1;
   const char* at = text.at;
-  while (at != end && at[size - 1] != '\\' && ((at[0] ^ first) | (at[size / 2] ^ middle) | (at[size - 1] ^ last)) != 0)
-    ++at;
+  if (end - at >= 8) {
+    while (at < end - 8 && !may_start_at<std::uint64_t>(at, wanted)) at += 8;
+    if (at >= end - 8 && !may_start_at<std::uint64_t>(end - 8, wanted)) at = end;
+  }
+  while (at != end && !may_start_at<std::uint8_t>(at, wanted)) ++at;
   text.at = at == end ? text.end : at;
 }
 

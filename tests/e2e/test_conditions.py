@@ -74,6 +74,9 @@ def test_text_is_made_of_each_side_before_a_product(millrace, write, where):
         ("BIND (6 / ?n AS ?x) FILTER (!BOUND(?x))", ["0", "six"]),
         ("BIND (?n + 1 AS ?x) FILTER (?x * 2 < 5)", ["0", "1"]),
         ("BIND (?n + 1 AS ?x) { ?s :n ?m FILTER (?m < 1) } UNION { ?s :n ?m FILTER (?m > 3) }", ["0", "6"]),
+        ("BIND (6 / ?n AS ?x) ?t :n 6 FILTER (?x > 2)", ["1", "2"]),
+        ("BIND (6 / ?n AS ?x) :e :n ?x FILTER (?x > 2)", ["0", "six"]),  # The unbound ones join; 6.0 is not 6.
+        ("BIND (6 / ?n AS ?x) VALUES ?x { 7 } FILTER (?x > 2)", ["0", "six"]),
         ("BIND (?n + 1 AS ?x) { FILTER (1 < 2) } UNION { FILTER (2 < 1) } FILTER (?x > 3)", ["3", "6"]),
     ],
 )
@@ -99,6 +102,8 @@ def test_only_the_distances_that_pass_become_terms(millrace, write):
 def test_searches_agree_with_python_around_escapes(either, write):
     draw = random.Random(1)
     texts = sorted({"".join(draw.choices('aaannn\n\\"é\x01', k=draw.randrange(12))) for _ in range(60)})
+    texts += ["".join(draw.choices('an\n"', [20, 20, 1, 1], k=draw.randrange(8, 50))) for _ in range(60)]
+    texts += [text[-length:] for length, text in zip(itertools.cycle([3, 6, 9]), texts[-30:])]
     texts += ["a", "n", "an", "nan", "u0001"]
     kb = PREFIXES + "".join(f":t :is [ :n {n} ; :text {json.dumps(text)} ] ." for n, text in enumerate(texts))
     query = """SELECT ?i ?j (STRLEN(STRBEFORE(?a, ?b)) AS ?place)
