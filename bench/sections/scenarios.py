@@ -19,6 +19,7 @@ from timing import Sample, measure
 
 ROUNDS = 3
 EVENTS = 500_000
+FEWEST_EVENTS = 20_000  # A shorter stream may have no meeting, and nothing that anybody certainly did.
 WANTED_A_SECOND = 100_000
 
 
@@ -79,7 +80,7 @@ def run(plan: Plan) -> Findings:
     findings = Findings([table])
     for name, parts in SCENARIOS.items():
         folder = plan.bench.work / name
-        generate(name, folder, plan.events * EVENTS // FULL_EVENTS)
+        generate(name, folder, max(plan.events * EVENTS // FULL_EVENTS, FEWEST_EVENTS))
         for part in parts:
             if part.is_clingo and not importlib.util.find_spec("clingo"):
                 findings.notes.append(f"Skipped {part.title}: Python has no clingo.")

@@ -105,9 +105,11 @@ class City:
 
     def write(self, data: Path) -> None:
         wkt = "<http://www.opengis.net/ont/geosparql#asWKT>"
+        with (data / "words.ttl").open("w", encoding="utf-8") as out:
+            out.write(f"PREFIX : <{EX}>\n")
+            out.writelines(f':{kind} :word "{word}" .\n' for kind in KINDS for word in WORDS[kind])
         with (data / "gazetteer.ttl").open("w", encoding="utf-8") as out:
             out.write(f"PREFIX : <{EX}>\nPREFIX skos: <http://www.w3.org/2004/02/skos/core#>\n")
-            out.writelines(f':{kind} :word "{word}" .\n' for kind in KINDS for word in WORDS[kind])
             for number, ((name, *others), point) in enumerate(self.places):
                 labels = "".join(f' ; skos:altLabel "{other}"' for other in others)
                 out.write(f':place{number} skos:prefLabel "{name}"{labels} ; {wkt} {point.literal} .\n')

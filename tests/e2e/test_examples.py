@@ -90,7 +90,7 @@ def test_a_scenario_agrees_with_plain_python(played, name, tables):
         ("traffic", "witnesses.rq", "<= 500", "<= 502"),
         ("traffic", "witnesses.rq", '?reported <= "PT15M"', '?reported <= "PT15M1S"'),
         ("traffic", "witnesses.rq", '?posted <= "PT15M"', '?posted < "PT15M"'),
-        ("traffic", "locate.rq", 'CONCAT(" ", ?word, " ")', "?word"),
+        ("traffic", "extract.rq", 'CONCAT(" ", ?word, " ")', "?word"),
         ("plates", "watch.rq", "DEFAULT 80", "DEFAULT 79"),
         ("plates", "network.toml", '"10m"', '"601s"'),
         ("plates", "meetings.rq", "DEFAULT 300", "DEFAULT 302"),
