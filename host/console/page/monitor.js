@@ -6,7 +6,11 @@ import { Rates } from "./rates.js";
 const PERIOD_MS = 1000;
 const PATIENCE_MS = 8000;
 
+/** Has the event "back" when the server answers again. */
+export const server = new EventTarget();
+
 let rates = new Rates();
+let lost = false;
 let listener;
 let timer;
 let asked = 0;
@@ -56,7 +60,9 @@ export async function refresh() {
   } else {
     addRates(network);
     listener.onNetwork(network);
+    if (lost) server.dispatchEvent(new Event("back"));
   }
+  lost = Boolean(problem);
 }
 
 /** After a 401 it rests until `refresh` is called. */

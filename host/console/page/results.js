@@ -4,6 +4,7 @@ import { el, fill, setText, whenChanged } from "./dom.js";
 import { follow, LARGEST_MESSAGE } from "./follow.js";
 import { bytes, counted, timeOfDay } from "./format.js";
 import { MOST_ROWS } from "./messages.js";
+import { server } from "./monitor.js";
 import { MOST_MESSAGES, Recent } from "./recent.js";
 import { measuresOf, seriesOf } from "./series.js";
 import { isNumber, termElement } from "./terms.js";
@@ -100,10 +101,12 @@ export function results({ title, target, prefixes, waiting, charted = true }) {
     stop();
     clearTimeout(timer);
     document.removeEventListener("visibilitychange", connect);
+    server.removeEventListener("back", connect);
     resizing.disconnect();
   }
 
   document.addEventListener("visibilitychange", connect);
+  server.addEventListener("back", connect); // The old connection may have died without a word.
   resizing.observe(chart);
   connect();
   const element = card(bar(el("h3", {}, title), choice, hold), chart, rows, size, remark);
