@@ -22,13 +22,14 @@ ROOT = Path(__file__).resolve().parents[1]
 PREFIXES = "PREFIX : <http://example.org/>\n"
 ROOMS = {"lab": 23, "hall": 19, "attic": 26}
 READINGS_A_SECOND = 120
-SECONDS_BEFORE = 90
+SECONDS_BEFORE = 120
 SECONDS_WATCHED = 7
 QUERIES = {
     "warmth": """
-# Every second, each room's mean and peak of the last five.
-SELECT ?room (AVG(?degrees) AS ?mean) (MAX(?degrees) AS ?peak)
-FROM NAMED WINDOW :recent ON <readings> [RANGE PT5S STEP PT1S]
+SELECT ?room (AVG(?degrees) AS ?mean)
+             (MAX(?degrees) AS ?peak)
+FROM NAMED WINDOW :recent
+  ON <readings> [RANGE PT5S STEP PT1S]
 WHERE {
   WINDOW :recent { ?room :degrees ?degrees }
 }

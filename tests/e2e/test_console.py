@@ -87,6 +87,20 @@ def test_a_newcomer_takes_the_steps_by_keyboard(console, server):
             page.shows(".outcome", "Posted 1 event with 3 triples.")
 
 
+def test_a_stream_with_a_mapping_takes_csv(console, server):
+    with console(server, "new-stream") as page:
+        page.write("[name=iri]", f"<{STREAM}#é>")
+        page.press("Settings")
+        page.write("textarea", "CONSTRUCT { <urn:a> <urn:p> ?room } {}")
+        page.write("[name=time-field]", "at")
+        page.press("Register stream")
+        page.shows("#view h2", [f"{STREAM}#é"])
+        page.choose("CSV")
+        page.write("textarea", "at,room\n2024-01-01T00:00:03Z,lab\n")
+        page.press("Post")
+        page.until(page.rows, [["00:00:03", "<urn:a>", "<urn:p>", "lab"]])
+
+
 def test_an_error_is_marked_where_it_is(console, values):
     # The clef is one code point, two units of a JavaScript string, and four bytes.
     text = VALUES.replace("?s :value ?v", 'FILTER("𝄞" != "é") ?s ex:value ?v')
@@ -145,8 +159,9 @@ def test_rates_are_the_change_in_a_count(console, server):
 
 
 def test_a_query_is_paused_resumed_replaced_and_removed(console, server):
+    declared = f"PARAM ?x <{XSD}integer>"
     server.put_stream(STREAM)
-    server.put_query("values", readings.query("SELECT ?v ?x", window="ITEM 1"), "lateness=0s&param=x%3D1")
+    server.put_query("values", readings.query(f"{declared} SELECT ?v ?x", window="ITEM 1"), "lateness=0s&param=x%3D1")
     with console(server, "query/values") as page:
         page.press("Pause")
         page.shows(".node.query", "paused")
@@ -155,7 +170,7 @@ def test_a_query_is_paused_resumed_replaced_and_removed(console, server):
         page.press("Resume")
         page.until(page.rows, [["00:00:01", "1", "1"]])
 
-        page.write(EDITOR, readings.query("SELECT ?s ?x", window="ITEM 1"))
+        page.write(EDITOR, readings.query(f"{declared} SELECT ?s ?x", window="ITEM 1"))
         page.press("Replace")
         page.shows(".results", "No results yet")
         server.post(STREAM, readings.events(2))
@@ -180,7 +195,7 @@ def test_a_new_query_does_not_replace_one_of_its_name(console, values):
 
 def test_a_template_gets_an_instance(console, server):
     server.put_stream(STREAM)
-    text = readings.query("PARAM ?least <" + XSD + "integer> SELECT ?v", "?s :value ?v FILTER(?v >= ?least)", "ITEM 1")
+    text = readings.query(f"PARAM ?least <{XSD}integer> SELECT ?v", "?s :value ?v FILTER(?v >= ?least)", "ITEM 1")
     with console(server, "templates", refusals=["400"]) as page:
         page.press("New template")
         page.write(EDITOR, text)
@@ -195,7 +210,11 @@ def test_a_template_gets_an_instance(console, server):
         server.post(STREAM, readings.events(1, 2))
         page.until(page.rows, [["00:00:02", "2"]])
         page.press("Templates")
-        page.shows(".choices", "running")
+        page.press("running", ".choices button")
+        page.find(".results")
+        page.press("Remove")
+        page.press("Remove", "dialog button")
+        page.shows(".node .label", ["s"])
 
 
 def test_markup_in_data_stays_text(console, server):

@@ -8,8 +8,8 @@ import { button, describe } from "./widgets.js";
 const PAUSE_MS = 300;
 const drafts = new Map(); // What was typed and not yet sent, so that a look at another page does not lose it.
 
-/** With `template`, parameters may lack values. `onPlan` gets the plan of each text that is checked, or "". */
-export function editor({ key, text, label, readOnly = false, template = false, onPlan = () => {} }) {
+/** `onPlan` gets the plan of each text that is checked, or "". */
+export function editor({ key, text, label, readOnly = false, onPlan = () => {} }) {
   const copy = el("div", { class: "copy", "aria-hidden": "true" });
   const verdict = el("p", { id: "verdict", class: "verdict", role: "status" });
   const input = el("textarea", {
@@ -52,7 +52,6 @@ export function editor({ key, text, label, readOnly = false, template = false, o
     if (signal.aborted) return;
     const planned = typeof answer === "string";
     if (planned) show(null, "No errors.");
-    else if (template && /^the parameter \S+ needs a value/.test(answer.message)) show(null, "No errors of syntax.");
     else if ([0, 401, 403, 503].includes(answer.status)) show(null, `Not checked: ${answer.message}`);
     else show(answer);
     onPlan(planned ? answer : "");

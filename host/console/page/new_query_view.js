@@ -38,7 +38,6 @@ export function newQueryView(network, kind, stream) {
     key: `new-${kind} ${stream}`,
     text,
     label: template ? "Template" : "Query",
-    template,
     onPlan: planned.show,
   });
   const settings = settingsFields();
@@ -52,7 +51,7 @@ export function newQueryView(network, kind, stream) {
     go(template ? "templates" : "query", name);
   }
 
-  if (!template) source.check();
+  source.check();
   const hint =
     !network.streams.length &&
     el(

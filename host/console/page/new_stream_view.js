@@ -28,6 +28,7 @@ export function newStreamView(network) {
       el("input", { name: "time-property", placeholder: "http://www.w3.org/ns/prov#generatedAtTime" }),
     ),
     field("Mapping for CSV and JSON lines", mapping),
+    field("Field that holds a record's time", el("input", { name: "time-field", placeholder: "time" })),
   );
   const told = outcome();
 

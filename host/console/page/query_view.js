@@ -12,13 +12,20 @@ import { bar, button, card, figures, folded, form, outcome, removeButton, stateL
 
 const isStopped = ({ state }) => state === "paused" || state === "failed";
 
+/** The server takes `param=x=1`, and reports it as `param.x`. */
+const asParameters = (settings) =>
+  Object.entries(settings).map(([name, value]) =>
+    name.startsWith("param.") ? ["param", `${name.slice("param.".length)}=${value}`] : [name, value],
+  );
+
 function textCard(query, editable) {
   const readOnly = !editable || query.template !== null;
   const source = editor({ key: `query ${query.name}`, text: query.text, label: "Query", readOnly });
   const told = outcome();
   async function replace() {
     if (readOnly) return null;
-    const put = (body) => request("PUT", path`/queries/${query.name}`, { body, parameters: query.settings });
+    const put = (body) =>
+      request("PUT", path`/queries/${query.name}`, { body, parameters: asParameters(query.settings) });
     if (!(await source.send(put))) return null;
     await refresh();
     return "Registered.";
@@ -34,6 +41,8 @@ function textCard(query, editable) {
 
 export function queryView(query, network) {
   const target = path`/queries/${query.name}`;
+  // A token that may only instantiate can remove its instances by their template's path.
+  const removal = query.template === null ? target : path`/templates/${query.template}/instances/${query.name}`;
   const told = outcome();
   const state = el("span");
   const counts = figures();
@@ -92,7 +101,7 @@ export function queryView(query, network) {
   const title = el("h2", {}, el("span", { class: "name" }, query.name), state);
   const element = [
     card(
-      bar(title, toggle, removeButton(`the query ${query.name}`, target, told)),
+      bar(title, toggle, removeButton(`the query ${query.name}`, removal, told)),
       told.element,
       counts.element,
       notes,

@@ -20,7 +20,8 @@ PARAM ?room IRI
 PARAM ?limit xsd:integer DEFAULT 20
 
 SELECT ?degrees
-FROM NAMED WINDOW :last ON <${stream}> [ITEM 1]
+FROM NAMED WINDOW :last
+  ON <${stream}> [ITEM 1]
 WHERE {
   WINDOW :last { ?room :degrees ?degrees }
   FILTER (?degrees > ?limit)

@@ -37,7 +37,7 @@ export function termText(term, prefixes) {
   if (!term) return "";
   if (term.type === "uri") return shortIri(term.value, prefixes);
   if (term.type === "bnode") return `_:${term.value}`;
-  return isNumber(term) ? term.value.replace(/^(-?[1-9]\d*\.\d{3})\d{3,}(?=E|$)/, "$1…") : term.value;
+  return isNumber(term) ? term.value.replace(/^(-?[1-9]\d*\.\d{3})\d{5,}(?=E|$)/, "$1…") : term.value;
 }
 
 export function termElement(term, prefixes) {

@@ -58,11 +58,11 @@ export const stateLabel = (state) => el("span", { class: `state ${state}` }, sta
 
 /** The name of a new query or template. One that is taken is refused, since the server would replace its owner. */
 export function nameInput(stem, taken) {
-  let value = stem;
-  for (let number = 2; taken().includes(value); number++) value = `${stem}-${number}`;
+  let number = 1;
+  while (taken().includes(`${stem}-${number}`)) number++;
   const input = el("input", {
     name: "name",
-    value,
+    value: `${stem}-${number}`,
     required: true,
     pattern: String.raw`[A-Za-z0-9][A-Za-z0-9._\-]{0,127}`,
     title: "Letters and digits, and after the first also . _ -",
