@@ -134,6 +134,10 @@ Caller::Caller(std::shared_ptr<Job> job, Options options, Work work)
 }
 
 Caller::~Caller() {
+  if (getpid() != process_) {  // A child of fork() has no such thread, and would stop its parent's.
+    thread_.detach();
+    return;
+  }
   Lock lock(job_->mutex);
   job_->stop.request();
   job_->changed.notify_all();

@@ -60,6 +60,7 @@ class Caller {
   std::shared_ptr<Job> job_;
   Options options_;
   bool has_given_up_ = false;
+  pid_t process_ = getpid();
   std::thread thread_;
 };
 

@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from itertools import islice
@@ -20,7 +21,9 @@ def _plain(value: Any) -> Any:
         return None
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Decimal | UUID):
+    if isinstance(value, Decimal):
+        raise ValueError("only spell() can write it as a number")
+    if isinstance(value, UUID):
         return str(value)
     if isinstance(value, Mapping):
         return dict(value)
@@ -43,20 +46,26 @@ def spell(value: Any) -> str:
             return "{" + ",".join(f"{_encode(str(key))}:{spell(item)}" for key, item in value.items()) + "}"
         if isinstance(value, list | tuple):
             return "[" + ",".join(map(spell, value)) + "]"
-        if isinstance(value, float):
+        if isinstance(value, Decimal) and value.is_finite():
+            return f"{value:f}"
+        if isinstance(value, float | Decimal):
             return "null" if math.isnan(value) else '"INF"' if value > 0 else '"-INF"'
         return spell(_plain(value))
 
 
-def _line(record: object) -> str:
-    if not isinstance(record, dict | Mapping):
-        raise TypeError(
-            f"a record is a dict, not {type(record).__name__}; triples need a time, as in push(graph, time=…)"
-        )
-    return spell(record)
+def _lines(records: list[object]) -> str:
+    for record in records:
+        if not isinstance(record, dict | Mapping):
+            raise TypeError(f"a record is a dict, not {type(record).__name__}; triples need a `time`")
+    # One call for all is three times as fast, if only the ends of records look like them.
+    with suppress(ValueError):
+        text = _encode(records)
+        if text.count("},{") == len(records) - 1:
+            return text[1:-1].replace("},{", "}\n{")
+    return "\n".join(map(spell, records))
 
 
 def messages_of_records(records: Iterable[object]) -> Iterator[str]:
-    lines = map(_line, records)
-    while text := "\n".join(islice(lines, RECORDS_PER_MESSAGE)):
-        yield text
+    rest = iter(records)
+    while some := list(islice(rest, RECORDS_PER_MESSAGE)):
+        yield _lines(some)

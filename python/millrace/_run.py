@@ -1,5 +1,6 @@
 """Continuous queries, and plain ones."""
 
+import os
 import sys
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 Events: TypeAlias = "str | bytes | bytearray | memoryview | Mapping[str, Any] | Iterable[Any] | pandas.DataFrame"
 
 
-def _abandon(own: _engine.Run, settings: Settings) -> None:
+def _abandon(own: _engine.Run, settings: Settings, process: int) -> None:
+    if os.getpid() != process:  # A child of fork() has none of its threads.
+        return
     with closing(settings), suppress(Error):
         own.stop()
 
@@ -38,7 +41,7 @@ class Run:
             on_failure.callback(settings.close)
             self._own = _engine.Run([read_query(each) for each in (query, *queries)], settings.pairs)
             on_failure.pop_all()
-        self._release = weakref.finalize(self, _abandon, self._own, settings)
+        self._release = weakref.finalize(self, _abandon, self._own, settings, os.getpid())
         self._has_mapping = bool(options.get("mapping"))
         self._has_several = bool(queries)
         self._has_raised = False

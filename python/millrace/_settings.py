@@ -1,12 +1,13 @@
 """From Python's arguments to the queries and settings of the C++ API."""
 
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import TypeAlias
 
 Source: TypeAlias = str | os.PathLike[str]
@@ -29,17 +30,21 @@ class Settings:
     """The engine reads files, so texts and graphs go into temporary ones, which last until close()."""
 
     def __init__(self, options: Mapping[str, object]) -> None:
-        self._folder: TemporaryDirectory[str] | None = None
+        self._folder = ""
         self._files = 0
-        self.pairs = [
-            (name.replace("_", "-").encode(), os.fsencode(text))
-            for name, value in options.items()
-            for text in self._texts(name, value)
-        ]
+        try:
+            self.pairs = [
+                (name.replace("_", "-").encode(), os.fsencode(text))
+                for name, value in options.items()
+                for text in self._texts(name, value)
+            ]
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         if self._folder:
-            self._folder.cleanup()
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def _texts(self, name: str, value: object) -> Iterator[str]:
         if isinstance(value, list | tuple):
@@ -70,8 +75,8 @@ class Settings:
         raise TypeError(f"{name} cannot be {value!r}")
 
     def _save(self, name: str, text: str) -> str:
-        self._folder = self._folder or TemporaryDirectory(prefix="millrace-")
+        self._folder = self._folder or mkdtemp(prefix="millrace-")
         self._files += 1
-        path = Path(self._folder.name, f"{self._files}-{name}")
+        path = Path(self._folder, f"{self._files}-{name}")
         path.write_bytes(text.encode())
         return str(path)

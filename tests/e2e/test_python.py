@@ -242,6 +242,8 @@ COLUMNS = [
     ([math.nan, 0.5], None, [None, 0.5]),
     (['%s "é"\n\\', None], None, ['%s "é"\n\\', None]),
     (["a", "b"], "category", ["a", "b"]),
+    (["},{", Decimal("1E+2")], object, ["},{", 100]),
+    ([[{"a": 1}, {"a": 2}], math.inf], object, [None, "INF"]),
     ([True, False], None, [True, False]),
 ]
 
@@ -249,9 +251,7 @@ COLUMNS = [
 @pytest.mark.parametrize(("values", "dtype", "expected"), COLUMNS)
 def test_records_and_frames_keep_their_values(mr, values, dtype, expected):
     times = pandas.date_range("2024-01-01 02:00:01+02:00", periods=2, freq="s", name="time")
-    frame = pandas.DataFrame(
-        {"id": [0, 1], "value": pandas.array(values, dtype or pandas.Series(values).dtype), "100%": 1}, times
-    )
+    frame = pandas.DataFrame({"id": [0, 1], "value": pandas.Series(values, times, dtype), "100%": 1}, times)
     records = [{"time": time, "id": at, "value": values[at]} for at, time in enumerate(times)]
     for pushes in ([frame], [iter(records)], records):
         with mr.Run(FIELD_VALUES, mapping=FIELDS) as run:
@@ -416,6 +416,19 @@ threading.Thread(target=list, args=[run.results(wait=True)], daemon=True).start(
 assert "rdflib" not in sys.modules and "pandas" not in sys.modules"""
     with python(script) as process:
         assert (process.communicate(timeout=TIMEOUT), process.returncode) == (("", ""), 0)
+
+
+def test_a_forked_child_leaves_its_parents_run_alone(python):
+    script = f"""import millrace, os, sys
+run = millrace.Run({readings.query()!r})
+if os.fork() == 0:
+    sys.exit()
+os.wait()
+run.push({event(1)!r})
+run.finish()
+print([row.v for result in run for row in result])"""
+    with python(script) as process:
+        assert process.communicate(timeout=TIMEOUT)[0] == "[1]\n"
 
 
 def test_the_pages_examples_print_what_it_says(mr, tmp_path, capsys):
