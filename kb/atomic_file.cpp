@@ -44,10 +44,14 @@ void AtomicFile::commit() {
   if (fsync(descriptor_) != 0 || rename(draft_path_.c_str(), target_.c_str()) != 0) fail();
   draft_path_.clear();
   // If the folder cannot be synced, a power cut may bring back the old file, which is whole too.
-  if (const int folder = open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC); folder >= 0) {
-    fsync(folder);
-    close(folder);
-  }
+  sync_to_disk(target_.parent_path());
+}
+
+int sync_to_disk(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int failure = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) close(descriptor);
+  return failure;
 }
 
 void AtomicFile::fail() const {

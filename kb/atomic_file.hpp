@@ -8,6 +8,9 @@
 
 namespace millrace {
 
+// Of a file or a folder. Returns the error, or 0.
+int sync_to_disk(const std::string& path);
+
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);

@@ -1,7 +1,7 @@
 add_library(millrace_error STATIC error.cpp)
 target_link_libraries(millrace_error PUBLIC fmt::fmt)
 
-add_library(millrace_kernels STATIC cpu_backend.cpp crossover.cpp kept/flows.cpp memory.cpp)
+add_library(millrace_kernels STATIC cpu_backend.cpp crossover.cpp interruption.cpp kept/flows.cpp memory.cpp)
 target_link_libraries(millrace_kernels PUBLIC millrace_error Threads::Threads)
 if(MILLRACE_HAS_CUDA)
   target_sources(millrace_kernels PRIVATE

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstdlib>
 
+#include "kernels/interruption.hpp"
+
 namespace millrace {
 namespace {
 
@@ -59,6 +61,7 @@ void* Pool::take_free(std::size_t bytes) {
 }
 
 void* Pool::take(std::size_t bytes) {
+  Interruption::check();
   bytes = rounded(bytes);
   if (void* const block = take_free(bytes)) return block;
   const bool has_plenty = keeps_slack_ && budget_.used() + bytes < budget_.limit() / share_with_slack;

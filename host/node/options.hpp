@@ -57,7 +57,7 @@ struct QueryOptions {
   ServiceOptions services;
   BackendChoice backend = BackendChoice::automatic;
   bool optimize = true;
-  bool is_confined = false;  // FROM names no local file.
+  bool is_confined = false;  // It reads no file, and FROM picks among the KB's graphs.
 };
 
 // IRIs are as the user wrote them: bare, in angle brackets, or with one of the query's prefixes.

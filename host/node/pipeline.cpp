@@ -9,6 +9,7 @@
 
 #include "host/node/lane.hpp"
 #include "host/node/sequencer.hpp"
+#include "kernels/interruption.hpp"
 
 namespace millrace {
 namespace {
@@ -31,8 +32,14 @@ class Pipeline {
   bool run() {
     std::vector<std::jthread> threads;
     guarded([&] {
-      for (unsigned thread = 1; thread < stats_.size(); ++thread)
-        threads.emplace_back([this, thread] { guarded([&] { work(thread); }); });
+      for (unsigned thread = 1; thread < stats_.size(); ++thread) {
+        threads.emplace_back([this, thread, check = Interruption::current()] {
+          guarded([&] {
+            const Interruption inherited(check);
+            work(thread);
+          });
+        });
+      }
       work(0);
     });
     threads.clear();

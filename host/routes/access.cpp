@@ -81,13 +81,17 @@ void Access::read_tokens(const std::string& path) {
     }
     Caller caller{{}, digest_of(token)};
     for (std::string word; words >> word && !word.starts_with('#');) {
+      if (word.starts_with("name=")) {
+        caller.identity = word;
+        continue;
+      }
       if (!names.contains(word))
         throw SyntaxError(place, "a token is followed by something that is no right",
                           "they are read, post, instantiate and all");
       caller.rights.push_back(names.at(word));
     }
     if (caller.rights.empty()) caller.rights.push_back(Right::all);
-    if (!callers_.emplace(caller.digest, caller).second) throw SyntaxError(place, "this token is given twice");
+    if (!callers_.emplace(digest_of(token), caller).second) throw SyntaxError(place, "this token is given twice");
   }
   if (callers_.empty()) throw SyntaxError(Place{path}, "this file has no token");
 }

@@ -14,7 +14,7 @@ enum class Right : std::uint8_t { none, read, post, instantiate, all };
 
 struct Caller {
   std::vector<Right> rights{Right::all};
-  std::string digest;  // Of its token. Empty where the server has none.
+  std::string identity;  // Its name, or else a digest of its token. Empty where the server has none.
 
   [[nodiscard]] bool may(Right right) const;
 };

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "host/options/values.hpp"
+#include "host/query/duration.hpp"
 #include "io/text/unicode.hpp"
 
 namespace millrace::serve {
@@ -30,7 +31,7 @@ const std::string& Call::new_name(std::size_t nth) const {
 }
 
 bool Call::may_see(const QueryDefinition& query) const {
-  return caller.may(Right::read) || (!query.owner.empty() && query.owner == caller.digest);
+  return caller.may(Right::read) || (!query.owner.empty() && query.owner == caller.identity);
 }
 
 Directory::QueryEntry Call::query(std::size_t nth) const {
@@ -96,6 +97,22 @@ std::shared_ptr<void> Call::wait_for_turn() const {
   if (!site.evaluations.try_acquire_for(longest_wait_for_turn))
     throw Refusal(429, fmt::format("{} other queries have been running for long", Site::most_evaluations));
   return {&site.evaluations, [](std::counting_semaphore<>* turns) { turns->release(); }};
+}
+
+Interruption::Check Call::time_limit() const {
+  return [this, deadline = Clock::now() + site.options.query_timeout] {
+    if (site.registry != nullptr && site.registry->is_stopped()) throw Refusal(503, "the server is stopping");
+    if (Clock::now() < deadline) return;
+    throw Refusal(422, "this has taken more than the limit of " + format_duration(site.options.query_timeout),
+                  "raise it with --query-timeout");
+  };
+}
+
+Settings Call::query_settings() const {
+  Settings settings = http::form_fields(request.query);
+  if (const std::optional<std::string> memory = value_of(settings, "memory"))
+    size_value("memory", *memory, site.options.resources.memory_bytes);
+  return with_defaults(std::move(settings), site.options);
 }
 
 std::optional<std::string> value_of(const http::Fields& fields, std::string_view name) {

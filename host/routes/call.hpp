@@ -7,6 +7,7 @@
 #include "host/routes/access.hpp"
 #include "host/serve/registry.hpp"
 #include "io/http/server.hpp"
+#include "kernels/interruption.hpp"
 
 namespace millrace::serve {
 
@@ -18,7 +19,7 @@ using http::Response;
 struct Site {
   static constexpr std::ptrdiff_t most_evaluations = 4;
 
-  const HubOptions& options;
+  const RegistryOptions& options;
   Registry* registry;  // Null for a node, which has `fixed` instead.
   DirectoryPtr fixed;
   RejectLog& rejects;
@@ -45,12 +46,14 @@ class Call {
   void require_type(std::initializer_list<std::string_view> types) const;
   [[nodiscard]] std::string take_text() const;  // A body that is a query or the like.
   [[nodiscard]] Json json_body() const;
+  [[nodiscard]] Settings query_settings() const;
 
   [[nodiscard]] bool may_see(const QueryDefinition& query) const;
   [[nodiscard]] std::string own_url() const;  // Of the server, as the client names it.
 
   // A one-off evaluation has a query's memory, so only a few run at once.
   [[nodiscard]] std::shared_ptr<void> wait_for_turn() const;
+  [[nodiscard]] Interruption::Check time_limit() const;  // From now.
 };
 
 struct Route {

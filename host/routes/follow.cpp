@@ -6,7 +6,6 @@ namespace millrace::serve {
 namespace {
 
 constexpr std::size_t most_batch_bytes = std::size_t{256} << 10U;
-constexpr std::size_t most_listed_bytes = std::size_t{16} << 20U;
 
 class Follower final : public http::Subscription {
  public:
@@ -45,7 +44,7 @@ class Follower final : public http::Subscription {
   std::uint64_t told_missed_ = 0;
 };
 
-// An id that is yet to come is of an earlier query of that name, so all that is kept is new to the client.
+// An id that the channel has not given is of an earlier query of that name, so all that is kept is new to the client.
 std::uint64_t first_wanted(const Call& call, const Channel& channel) {
   const http::Fields fields = call.parameters({"last", "after"});
   std::optional<std::uint64_t> after = count_in(fields, "after");
@@ -53,7 +52,7 @@ std::uint64_t first_wanted(const Call& call, const Channel& channel) {
   if (const std::string_view header = call.request.header("last-event-id"); !header.empty())
     after = count_value("Last-Event-ID", header, 0, OptionGroup::any_count);
   if (!after) return channel.start_of_last(last);
-  return *after < channel.start_of_last(0) ? *after + 1 : 1;
+  return *after < channel.start_of_last(0) ? std::max(*after + 1, channel.first_id()) : channel.first_id();
 }
 
 Response list_messages(Follower& follower) {

@@ -26,7 +26,7 @@ Response get_query(Call& call) {
 
 Response put_own_query(Call& call) {
   call.require_type({"application/sparql-query", "text/turtle"});
-  return put_query(call, {call.new_name(0), call.take_text(), http::form_fields(call.request.query)}, any_query);
+  return put_query(call, {call.new_name(0), call.take_text(), call.query_settings()}, any_query);
 }
 
 Response remove_query(Call& call) {
@@ -51,6 +51,7 @@ Response explain(const Call& call, QueryOptions query, bool reads_kb) {
     query.graphs.clear();
   }
   const std::shared_ptr<void> turn = reads_kb ? call.wait_for_turn() : nullptr;
+  const Interruption limit(call.time_limit());
   std::string text;
   NoteTaker log;
   Stop never;
@@ -74,7 +75,7 @@ Response explain_body(Call& call) {
   const std::string reads_kb = value_of(call.parameters({"kb"}), "kb").value_or("true");
   if (reads_kb != "true" && reads_kb != "false") throw Refusal(400, "kb takes true or false");
   call.require_type({"application/sparql-query", "text/turtle"});
-  const QueryDefinition definition{"query", call.take_text()};
+  const QueryDefinition definition{"query", call.take_text(), call.site.options.default_settings};
   const algebra::Query open = read_as_template(definition, call.site.options);
   const auto is_needed = [](const algebra::Parameter& each) { return !each.is_optional && each.default_value.empty(); };
   if (std::ranges::any_of(open.parameters, is_needed))

@@ -11,6 +11,9 @@ std::vector<Route> template_routes();
 std::vector<Route> sparql_routes();
 std::vector<Route> status_routes();
 
+// A reply that lists messages ends with the one that passes this.
+inline constexpr std::size_t most_listed_bytes = std::size_t{16} << 20U;
+
 // What more than one of those has need of.
 Response describe_stream(Call& call, const Stream& stream);
 Response follow(Call& call, const std::shared_ptr<Channel>& channel, const Query* counted);

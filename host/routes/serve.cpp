@@ -4,7 +4,6 @@
 #include "host/node/steps.hpp"
 #include "host/routes/router.hpp"
 #include "host/serve/network_view.hpp"
-#include "host/serve/pump.hpp"
 #include "io/text/iri.hpp"
 
 namespace millrace::serve {
@@ -16,7 +15,16 @@ constexpr int tick_ms = 50;
 class Listener {
  public:
   Listener(HttpOptions options, const Limits& limits, Log& log)
-      : access_(with_own_name(options)), server_(with_limit(options.server, limits)), log_(log) {
+      : access_(with_own_name(options)),
+        server_(with_limit(options.server, limits)),
+        log_(log),
+        usual_base_(server_.url() + "/streams/") {
+    if (const std::string& host = options.server.host; host == "0.0.0.0" || host == "::") {
+      const std::vector<std::string>& names = options.access.host_names;
+      const std::size_t begin = usual_base_.find("//") + 2;
+      usual_base_.replace(begin, usual_base_.rfind(':') - begin,
+                          names.empty() ? "localhost" : names[0].substr(0, names[0].find(':')));
+    }
     if (server_.is_on_loopback()) return;
     if (options.access.tokens_path.empty())
       throw UsageError("a server that listens beyond loopback needs --tokens FILE",
@@ -25,15 +33,15 @@ class Listener {
       log.warn(Error("tokens and data cross the network as plain text", "--tls-cert and --tls-key encrypt them"));
   }
 
-  [[nodiscard]] std::string url() const { return server_.url(); }
+  [[nodiscard]] const std::string& usual_base() const { return usual_base_; }
 
   // Answers requests while `work` runs.
-  void answer_during(const HubOptions& options, Registry* registry, DirectoryPtr fixed, RejectLog& rejects,
+  void answer_during(const RegistryOptions& options, Registry* registry, DirectoryPtr fixed, RejectLog& rejects,
                      const std::function<void()>& work) {
     Site site{options, registry, std::move(fixed), rejects, server_};
     Router router(site, access_, log_);
     server_.start(router);
-    log_.note("listening at " + url());
+    log_.note("listening at " + server_.url());
     Steps steps;
     steps.attempt(work);
     server_.stop();
@@ -55,37 +63,40 @@ class Listener {
   Access access_;
   http::Server server_;
   Log& log_;
+  std::string usual_base_;
 };
 
 }  // namespace
 
 void serve(ServeOptions options, Log& log, Stop& stop) {
-  Listener listener(options.http, options.hub.resources.limits, log);
+  Listener listener(options.http, options.registry.resources.limits, log);
   RejectLog rejects;
-  Registry registry(std::move(options.hub), listener.url() + "/streams/", rejects, log, stop);
+  Registry registry(std::move(options.registry), listener.usual_base(), rejects, log, stop);
   std::deque<Pump> pumps;
   Steps steps;
+  const auto wind_down = [&] {
+    stop.request();
+    for (Pump& pump : pumps) steps.attempt([&] { pump.finish(); });
+    registry.stop();
+  };
   steps.attempt([&] {
-    for (const auto& [iri, address] : options.sources) {
-      const std::string_view bare = iri.starts_with('<') ? std::string_view(iri).substr(1, iri.size() - 2) : iri;
-      pumps.emplace_back(registry, resolve_iri(registry.options().defaults.query.base, bare), address,
-                         options.transport, log, stop);
+    for (PumpOptions& source : options.sources) {
+      source.stream.iri = resolve_iri(registry.options().defaults.query.base, source.stream.iri);
+      pumps.emplace_back(registry, source, options.transport, log, stop);
     }
     listener.answer_during(registry.options(), &registry, {}, rejects, [&] {
       for (const Bell never; never.wait(stop.descriptor(), tick_ms);) registry.tick();
-      registry.stop();
+      wind_down();
     });
   });
-  stop.request();
-  registry.stop();
-  for (Pump& pump : pumps) steps.attempt([&] { pump.finish(); });
+  wind_down();
   steps.rethrow();
 }
 
 void run_and_show(RunOptions run, HttpOptions http, Log& log, Stop& stop) {
   Listener listener(std::move(http), run.resources.limits, log);
-  HubOptions options{.resources = run.resources};
-  options.defaults.query.base = listener.url() + "/streams/";
+  RegistryOptions options{.resources = run.resources};
+  options.defaults.query.base = listener.usual_base();
   RejectLog rejects;
   NetworkView view(run, options.channels, rejects);
   listener.answer_during(options, nullptr, view.directory(), rejects,

@@ -4,7 +4,7 @@
 #include "host/node/log.hpp"
 #include "host/node/stop.hpp"
 #include "host/routes/access.hpp"
-#include "host/serve/options.hpp"
+#include "host/serve/pump.hpp"
 #include "io/http/server.hpp"
 
 namespace millrace::serve {
@@ -16,8 +16,8 @@ struct HttpOptions {
 
 struct ServeOptions {
   HttpOptions http;
-  HubOptions hub;
-  std::vector<std::pair<std::string, std::string>> sources;  // IRIs, each with an endpoint that feeds it.
+  RegistryOptions registry;
+  std::vector<PumpOptions> sources;  // Their IRIs are yet to be resolved.
   TransportOptions transport;
 };
 

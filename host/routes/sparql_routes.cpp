@@ -36,6 +36,7 @@ Response answer_query(const Call& call, std::string text, const http::Fields& fi
   if (text.empty()) throw Refusal(400, "the query is empty");
   KbStore& store = call.registry().kb().store();
   const std::shared_ptr<void> turn = call.wait_for_turn();
+  const Interruption limit(call.time_limit());
   std::string_view type;
   const auto choose = [&](bool gives_graphs) {
     type = gives_graphs ? graph_types.at(http::best_offer(call.request.header("accept"), graph_types).value_or(0))
@@ -51,6 +52,7 @@ Response answer_query(const Call& call, std::string text, const http::Fields& fi
 Response answer_update(const Call& call, std::string text, const http::Fields& fields) {
   if (!call.caller.may(Right::all)) throw Refusal(403, "this token may not update the KB");
   if (!call.site.options.takes_updates) throw Refusal(403, "this server has --no-updates");
+  const Interruption limit(call.time_limit());
   call.registry().kb().update(std::move(text), dataset_in(fields, "using-graph-uri", "using-named-graph-uri"));
   return {204};
 }

@@ -66,7 +66,8 @@ Response describe_stream(Call& call, const Stream& stream) {
   if (type == "text/turtle" || type == "application/n-triples") return text_reply(type, std::move(text));
   const std::uint64_t end = stream.channel()->start_of_last(0);
   Channel::Reader reader(stream.channel(), stream.channel()->start_of_last(count));
-  for (auto entry = reader.front().entry; entry && entry->id < end; entry = reader.front().entry) {
+  for (auto entry = reader.front().entry; entry && entry->id < end && text.size() < most_listed_bytes;
+       entry = reader.front().entry) {
     if (type == "application/n-quads") {
       text += *entry->text;
     } else {

@@ -8,6 +8,7 @@
 namespace millrace::serve {
 namespace {
 
+constexpr std::chrono::seconds longest_wait_for_room{60};
 constexpr std::size_t longest_stream_iri = 2048;
 constexpr std::size_t most_description_bytes = std::size_t{1} << 20U;
 
@@ -94,7 +95,9 @@ Response post_events(Call& call) {
     throw Refusal(415, "this stream takes RDF", "register it with a mapping as the body of PUT");
   if (type.starts_with("multipart/")) throw Refusal(415, "the body is a form", "send the events themselves");
   if (call.request.body.empty()) throw Refusal(400, "the body is empty");
-  const Stream::Counts taken = registry.post(iri, {call.request.body, call.request.body.size()});
+  if (is_end_message(call.request.body) && !call.caller.may(Right::all))
+    throw Refusal(403, "this token may not end a stream");
+  const Stream::Counts taken = registry.post(iri, {call.request.body, call.request.body.size()}, longest_wait_for_room);
   return json_reply({{"events", taken.events}, {"triples", taken.triples}}, 202);
 }
 

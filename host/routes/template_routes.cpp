@@ -47,8 +47,7 @@ Response get_template(Call& call) {
 
 Response put_template(Call& call) {
   call.require_type({"application/sparql-query", "text/turtle"});
-  const bool is_new =
-      call.registry().put_template({call.new_name(0), call.take_text(), http::form_fields(call.request.query)});
+  const bool is_new = call.registry().put_template({call.new_name(0), call.take_text(), call.query_settings()});
   return json_reply(json_of_template(call, *call.site.directory(), call.names[0]), is_new ? 201 : 200);
 }
 
@@ -66,7 +65,7 @@ Response list_instances(Call& call) {
 
 Registry::MayChange own_instances(const Call& call) {
   return [&call](const QueryDefinition& query) {
-    return query.template_name == call.names[0] && (call.caller.may(Right::all) || query.owner == call.caller.digest);
+    return query.template_name == call.names[0] && (call.caller.may(Right::all) || query.owner == call.caller.identity);
   };
 }
 
@@ -74,7 +73,7 @@ Registry::MayChange own_instances(const Call& call) {
 Response put_instance(Call& call) {
   QueryDefinition definition = call.site.directory()->template_named(call.names[0]);
   definition.template_name = std::exchange(definition.name, call.new_name(1));
-  definition.owner = call.caller.digest;
+  if (!call.caller.may(Right::all)) definition.owner = call.caller.identity;
   if (call.request.content_type() == "text/csv") {
     definition.instances = call.take_text();
     if (definition.instances.empty()) throw Refusal(400, "the table is empty");

@@ -7,6 +7,7 @@ add_library(millrace_serve STATIC
   durable_kb.cpp
   inbox.cpp
   intake.cpp
+  laggards.cpp
   network_view.cpp
   observer.cpp
   pump.cpp

@@ -5,10 +5,11 @@
 #include <set>
 
 #include "host/serve/state_record.hpp"
+#include "kb/snapshot_format.hpp"
 
 namespace millrace::serve {
 
-CatalogFolder::CatalogFolder(HubOptions& options, const std::string& usual_base) {
+CatalogFolder::CatalogFolder(RegistryOptions& options, const std::string& usual_base) {
   std::string& base = options.defaults.query.base;
   restored_ = {.base = base.empty() ? usual_base : base, .takes_updates = options.takes_updates};
   if (const std::string& path = options.state.path; !path.empty()) {
@@ -36,16 +37,20 @@ void CatalogFolder::save(const Directory& directory) {
   if (!folder_) return;
   Catalog catalog{restored_.base, restored_.takes_updates, last_number_};
   for (const auto& [iri, entry] : directory.streams) {
-    if (entry.number > 0) catalog.streams.push_back({entry.number, entry.stream->definition()});
+    if (entry.number > 0)
+      catalog.streams.push_back({entry.number, entry.stream->channel()->first_id(), entry.stream->definition()});
   }
   for (const auto& [name, definition] : directory.templates) catalog.templates.push_back(*definition);
-  for (const auto& [name, entry] : directory.queries) {
-    Catalog::Query& query = catalog.queries.emplace_back(
-        Catalog::Query{entry.number, entry.query->definition(), entry.standing->is_paused()});
-    for (const auto& [number, observer] : entry.observers) query.observers[number] = observer->url();
+  for (const Directory::QueryEntry* const entry : directory.queries_in_order()) {
+    Catalog::Query& query = catalog.queries.emplace_back(Catalog::Query{
+        entry->number, entry->query->results()->first_id(), entry->query->definition(), entry->standing->is_paused()});
+    for (const auto& [number, observer] : entry->observers) query.observers[number] = observer->url();
   }
-  std::ranges::sort(catalog.queries, {}, &Catalog::Query::number);
   write_record(*folder_, "catalog", [&](Archive& archive) { archive(catalog); });
+}
+
+std::filesystem::path CatalogFolder::folder_of_source(const std::string& name) const {
+  return below(fmt::format("source-{:08x}", snapshot::checksum_of(name)));
 }
 
 // One that stays is an orphan at the next start.

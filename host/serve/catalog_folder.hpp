@@ -9,7 +9,7 @@ namespace millrace::serve {
 class CatalogFolder {
  public:
   // Settles the base in `options`, where `usual_base` stands for none. Throws IoError if they do not fit the catalog.
-  CatalogFolder(HubOptions& options, const std::string& usual_base);
+  CatalogFolder(RegistryOptions& options, const std::string& usual_base);
 
   // As it was at the start.
   [[nodiscard]] const Catalog& restored() const { return restored_; }
@@ -19,6 +19,7 @@ class CatalogFolder {
 
   [[nodiscard]] std::filesystem::path folder_of_kb() const { return below("kb"); }
   [[nodiscard]] std::filesystem::path folder_of(std::uint64_t number) const { return below(std::to_string(number)); }
+  [[nodiscard]] std::filesystem::path folder_of_source(const std::string& name) const;
   void remove_folder(std::uint64_t number) const;
 
  private:

@@ -15,7 +15,8 @@ std::atomic<std::uint64_t> last_stamp = 0;
 
 bool Channel::Entry::is_end() const { return *text == end_message; }
 
-Channel::Channel(const ChannelLimits& limits, const std::filesystem::path& folder) : limits_(limits) {
+Channel::Channel(const ChannelLimits& limits, const std::filesystem::path& folder, std::uint64_t first_id)
+    : limits_(limits), first_id_(first_id) {
   if (folder.empty()) return;
   files_.emplace(folder, [this](std::uint64_t id, std::uint64_t stamp, std::string_view text) {
     end_ = id;
@@ -103,6 +104,12 @@ void Channel::on_room(std::function<void()> ring) {
 std::uint64_t Channel::end() const {
   const std::scoped_lock lock(mutex_);
   return end_;
+}
+
+// It may yet get more messages, until its successor is ready.
+std::uint64_t Channel::first_id_of_successor() const {
+  constexpr std::uint64_t step = 1'000'000'000;
+  return ((((end() + (step / 2)) / step) + 1) * step) + 1;
 }
 
 std::uint64_t Channel::start_of_last(std::uint64_t count) const {

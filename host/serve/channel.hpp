@@ -26,7 +26,7 @@ struct ChannelLimits {
 class Channel {
  public:
   struct Entry {
-    std::uint64_t id = 0;     // From 1.
+    std::uint64_t id = 0;
     std::uint64_t stamp = 0;  // Orders the messages of all channels.
     std::shared_ptr<const std::string> text;
     std::uint64_t bytes_before = 0;
@@ -37,7 +37,7 @@ class Channel {
   class Reader;
 
   // With a folder, messages are on disk before anyone sees them, and it starts with those that are there.
-  explicit Channel(const ChannelLimits& limits, const std::filesystem::path& folder = {});
+  explicit Channel(const ChannelLimits& limits, const std::filesystem::path& folder = {}, std::uint64_t first_id = 1);
 
   // It never waits for room. The message `#end` is the last.
   void append(std::vector<std::string> texts);
@@ -50,7 +50,12 @@ class Channel {
   bool wait_for_room(Clock::time_point deadline);
   void on_room(std::function<void()> ring);
 
+  [[nodiscard]] std::uint64_t first_id() const { return first_id_; }
   [[nodiscard]] std::uint64_t end() const;
+
+  // For a channel that takes its place. No reader can mistake an id of one for an id of the other.
+  [[nodiscard]] std::uint64_t first_id_of_successor() const;
+
   [[nodiscard]] std::uint64_t start_of_last(std::uint64_t count) const;  // Of those that are kept, without `#end`.
   [[nodiscard]] bool has_ended() const;
   [[nodiscard]] std::uint64_t bytes() const;
@@ -75,13 +80,14 @@ class Channel {
   void wake_readers() const;
 
   ChannelLimits limits_;
+  std::uint64_t first_id_;
   std::mutex writing_;  // Is taken first, and is held while the disk works.
   std::optional<ChannelFiles> files_;
   mutable std::mutex mutex_;
   std::condition_variable has_room_;
   std::function<void()> on_room_;
   std::deque<Entry> entries_;
-  std::uint64_t end_ = 1;
+  std::uint64_t end_ = first_id_;
   std::uint64_t total_bytes_ = 0;
   std::optional<Timestamp> watermark_;
   std::list<Cursor> cursors_;

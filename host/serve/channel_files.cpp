@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "io/state/archive.hpp"
+#include "kb/atomic_file.hpp"
 #include "kb/snapshot_format.hpp"
 #include "kernels/error.hpp"
 
@@ -33,6 +34,14 @@ struct RecordHead {
 IoError damaged_log(const std::filesystem::path& path, const std::string& cause) {
   return {Place{path}, "the state is damaged: " + cause,
           "put back a copy of the folder, or remove it to start from the beginning"};
+}
+
+// Makes its entries, and its own, last through a loss of power.
+void sync_folder(const std::filesystem::path& folder) {
+  for (const std::filesystem::path& each : {folder, folder.parent_path()}) {
+    if (const int failure = sync_to_disk(each))
+      throw IoError("cannot write the state: " + std::generic_category().message(failure));
+  }
 }
 
 }  // namespace
@@ -128,15 +137,6 @@ void ChannelFiles::forget_before(std::uint64_t id) {
     std::filesystem::remove(path_of(firsts_.front()), failure);
     if (failure) return;
     firsts_.pop_front();
-  }
-}
-
-void sync_folder(const std::filesystem::path& folder) {
-  for (const std::filesystem::path& each : {folder, folder.parent_path()}) {
-    const int descriptor = open(each.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) continue;
-    fsync(descriptor);
-    close(descriptor);
   }
 }
 

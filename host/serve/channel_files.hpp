@@ -40,7 +40,4 @@ class ChannelFiles {
   std::uint64_t size_ = 0;  // Of the last file.
 };
 
-// Makes its entries, and its own, last through a loss of power.
-void sync_folder(const std::filesystem::path& folder);
-
 }  // namespace millrace::serve

@@ -23,7 +23,7 @@ struct QueryDefinition {
   Settings settings;
   std::string template_name;
   std::string instances;  // CSV.
-  std::string owner;      // A digest of the token that made an instance.
+  std::string owner;      // Of an instance: see Caller::identity.
 
   void transfer(Archive& archive);
   bool operator==(const QueryDefinition&) const = default;
@@ -33,17 +33,19 @@ struct Catalog {
   // A number names a folder, and is never used again.
   struct Stream {
     std::uint64_t number = 0;
+    std::uint64_t first_id = 1;
     StreamDefinition definition;
 
-    void transfer(Archive& archive) { archive(number, definition); }
+    void transfer(Archive& archive) { archive(number, first_id, definition); }
   };
   struct Query {
     std::uint64_t number = 0;
+    std::uint64_t first_id = 1;
     QueryDefinition definition;
     bool is_paused = false;
     std::map<std::uint64_t, std::string> observers;
 
-    void transfer(Archive& archive) { archive(number, definition, is_paused, observers); }
+    void transfer(Archive& archive) { archive(number, first_id, definition, is_paused, observers); }
   };
 
   std::string base;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "io/http/message.hpp"
 
 namespace millrace::serve {
@@ -20,6 +22,18 @@ const Directory::QueryEntry& Directory::query(const std::string& name) const {
 const QueryDefinition& Directory::template_named(const std::string& name) const {
   if (!templates.contains(name)) throw http::Refusal(404, fmt::format("there is no template \"{}\"", name));
   return *templates.at(name);
+}
+
+std::vector<const Directory::QueryEntry*> Directory::queries_in_order() const {
+  std::vector<const QueryEntry*> order;
+  std::set<std::string> seen{""};
+  const std::function<void(const std::string&)> add = [&](const std::string& name) {
+    if (!seen.insert(name).second) return;
+    for (const std::string& iri : query(name).query->reads()) add(stream(iri)->producer());
+    order.push_back(&query(name));
+  };
+  for (const auto& [name, entry] : queries) add(name);
+  return order;
 }
 
 std::vector<std::string> Directory::readers_of(const std::string& iri) const {

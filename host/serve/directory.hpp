@@ -27,6 +27,7 @@ struct Directory {
   [[nodiscard]] const QueryEntry& query(const std::string& name) const;
   [[nodiscard]] const QueryDefinition& template_named(const std::string& name) const;
 
+  [[nodiscard]] std::vector<const QueryEntry*> queries_in_order() const;  // Each after those that it reads.
   [[nodiscard]] std::vector<std::string> readers_of(const std::string& iri) const;
   [[nodiscard]] std::vector<std::string> instances_of(const std::string& template_name) const;
 };

@@ -29,7 +29,7 @@ DurableKb::ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path_, unused);
 }
 
-DurableKb::DurableKb(const HubOptions& options, const std::filesystem::path& folder, Log& log, Stop& stop)
+DurableKb::DurableKb(const RegistryOptions& options, const std::filesystem::path& folder, Log& log, Stop& stop)
     : snapshots_(folder),
       store_(options.defaults.query, options.resources, snapshots_.path(), log, stop),
       updates_(std::make_shared<Channel>(options.channels, folder.empty() ? folder : folder / "updates")) {

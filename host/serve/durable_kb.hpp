@@ -11,7 +11,7 @@ namespace millrace::serve {
 class DurableKb {
  public:
   // Without a folder, nothing is kept.
-  DurableKb(const HubOptions& options, const std::filesystem::path& folder, Log& log, Stop& stop);
+  DurableKb(const RegistryOptions& options, const std::filesystem::path& folder, Log& log, Stop& stop);
 
   KbStore& store() { return store_; }
   void update(std::string text, const ProtocolDataset& dataset);

@@ -71,11 +71,11 @@ void Inbox::transfer(Source& source, Archive& archive) {
   archive.bundle().after_commit.emplace_back([&source, next] { source.reader->release(next); });
 }
 
-void Inbox::set_open(bool is_open) {
+void Inbox::set_open(bool is_open, bool holds_streams) {
   const std::scoped_lock lock(mutex_);
   is_open_ = is_open;
   for (Source& stream : streams_) {
-    stream.reader->hold(is_open);
+    stream.reader->hold(holds_streams);
     stream.bell.ring();
   }
 }

@@ -23,8 +23,8 @@ class Inbox {
   std::unique_ptr<Receiver> open_updates(const Endpoint& endpoint);
   void note_rest(bool is_dammed);
 
-  // Only while it is open does it give events, and hold its streams.
-  void set_open(bool is_open);
+  // Only while it is open does it give events.
+  void set_open(bool is_open, bool holds_streams);
 
   [[nodiscard]] std::vector<Channel::Reader::Backlog> backlogs() const;  // By stream.
 

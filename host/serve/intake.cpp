@@ -25,7 +25,8 @@ class EventCollector final : public EventHandler {
     Fault own = fault;
     if (own.help.find("--stream-format") != std::string::npos) own.help.clear();
     if (own.help.find("--arrival-time") != std::string::npos)
-      own.help = "give each graph a prov:generatedAtTime, or register the stream with time-property=IRI or arrival-time=true";
+      own.help =
+          "give each graph a prov:generatedAtTime, or register the stream with time-property=IRI or arrival-time=true";
     own.raise();
   }
   void warn(const Error& /*warning*/) override {}
@@ -52,7 +53,7 @@ Intake::Intake(const StreamOptions& stream, bool arrival_time, const Limits& lim
       options_(read_options_for(stream, {}, everything_, limits)),
       tag_(random_name().substr(0, 8)),
       slot_(std::make_shared<Slot>()),
-      source_(source_of_messages(slot_, stream, {stream.shared_blank_nodes ? "" : "h", "hs"}, limits)) {
+      source_(source_of_messages(slot_, stream, {stream.shared_blank_nodes ? "" : "h" + tag_, "hs"}, limits)) {
   everything_.keep({}, {});
   options_.stop_at_fault = options_.keep_metadata = true;
   options_.arrival_time = options_.takes_plain_triples = arrival_time;
@@ -99,7 +100,9 @@ std::string Intake::write(const Parsed& parsed, std::optional<Timestamp> arrival
 
 void Intake::append_term(std::string_view term, std::string& out) const {
   if (term.starts_with(scoped_label_start)) {
-    out.append("_:").append(tag_).append(term.substr(scoped_label_start.size() - 1));
+    term.remove_prefix(scoped_label_start.size());
+    if (term.starts_with('h' + tag_)) term.remove_prefix(tag_.size() + 1);
+    out.append("_:").append(tag_).append(term);
   } else {
     out += term;
   }

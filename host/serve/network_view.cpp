@@ -23,7 +23,7 @@ NetworkView::NetworkView(RunOptions& run, const ChannelLimits& limits, RejectLog
   for (const Operator& own : run.operators) {
     const std::string text = own.options.command.words.empty() ? own.query.text : "";
     const auto& query = queries_.emplace_back(
-        std::make_shared<Query>(QueryDefinition{own.options.name, text}, own, limits, std::filesystem::path()));
+        std::make_shared<Query>(QueryDefinition{own.options.name, text}, own, std::make_shared<Channel>(limits)));
     directory.queries[query->name()] = {query};
     if (query->writes()) directory.streams[query->writes()->iri()] = {query->writes()};
     run.taps.push_back({.sink = address_of_tap(*query)});

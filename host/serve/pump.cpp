@@ -6,29 +6,34 @@
 #include "io/text/byte_source.hpp"
 
 namespace millrace::serve {
+namespace {
 
-Pump::Pump(Registry& registry, std::string iri, const std::string& address, const TransportOptions& transport, Log& log,
-           Stop& stop)
+// After a stop, what has arrived is still taken for this long.
+constexpr std::chrono::seconds draining_time{2};
+
+StateOptions state_of_source(const Registry& registry, const PumpOptions& options) {
+  if (transport_of(options.address) != Transport::mqtt) return {};
+  return {registry.folder_of_source(options.stream.iri + ' ' + options.address)};
+}
+
+}  // namespace
+
+Pump::Pump(Registry& registry, PumpOptions options, const TransportOptions& transport, Log& log, Stop& stop)
     : registry_(registry),
-      iri_(std::move(iri)),
-      address_(address),
+      options_(std::move(options)),
       log_(log),
       stop_(stop),
-      receiver_(open_receiver({.address = address,
-                               .options = transport,
-                               .stop_descriptor = stop.descriptor(),
-                               .tell = [&log](const std::string& news) { log.note(news); },
-                               .warn = [&log](const Error& warning) { log.warn(warning); },
-                               .bell = &bell_},
-                              {registry.options().resources.limits.message_bytes})) {
-  if (!registry.directory()->streams.contains(iri_)) registry.put_stream({iri_});
+      connections_(transport, state_of_source(registry, options_), nullptr, log, stop) {
+  const StreamDefinition& stream = options_.stream;
+  if (stream != StreamDefinition{stream.iri} || !registry.directory()->streams.contains(stream.iri))
+    registry.put_stream(stream);
+  receiver_ = connections_.open_receiver(connections_.endpoint(options_.address, false, "peers"),
+                                         {registry.options().resources.limits.message_bytes});
+  connections_.begin();
+  if (State* const state = connections_.state(); state != nullptr && state->is_resumed()) state->take();
   thread_ = std::jthread([this] {
     try {
-      while (!stop_.requested()) {
-        const std::optional<Message> message = receiver_->receive(true);
-        if (message && !message->is_notice && !is_end_message(message->text)) deliver(*message);
-      }
-    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): it is the stop.
+      run();
     } catch (...) {
       failure_ = std::current_exception();
       stop_.request();
@@ -36,16 +41,33 @@ Pump::Pump(Registry& registry, std::string iri, const std::string& address, cons
   });
 }
 
+void Pump::run() {
+  try {
+    while (!stop_.requested()) {
+      if (const std::optional<Message> message = receiver_->receive(true)) deliver(*message);
+    }
+  } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): it is the stop.
+  }
+  const Clock::time_point end = Clock::now() + draining_time;
+  for (std::optional<Message> message; Clock::now() < end && (message = receiver_->receive(false));) deliver(*message);
+}
+
+// A message that is not at fault is never skipped: it waits, or its loss ends the server.
 void Pump::deliver(const Message& message) {
+  if (message.is_notice || is_end_message(message.text)) return;
   for (;;) {
     try {
-      registry_.post(iri_, message);
+      registry_.post(options_.stream.iri, message, draining_time);
       return;
+    } catch (const IoError&) {
+      throw;
     } catch (const Error& error) {
       const auto* const refusal = dynamic_cast<const http::Refusal*>(&error);
-      if (refusal != nullptr && refusal->status() == 429) continue;
-      if (!stop_.requested() && !std::exchange(has_warned_, true)) {
-        log_.warn(Error(fmt::format("skipped a message from {}: {}", address_, error.what()),
+      const bool has_no_room = refusal != nullptr && refusal->status() == 429;
+      if (has_no_room && !stop_.requested()) continue;
+      if (has_no_room) throw IoError(fmt::format("a message from {} is lost: {}", options_.address, error.what()));
+      if (!std::exchange(has_warned_, true)) {
+        log_.warn(Error(fmt::format("skipped a message from {}: {}", options_.address, error.what()),
                         "further ones are shown only at /rejects"));
       }
       return;
@@ -54,7 +76,9 @@ void Pump::deliver(const Message& message) {
 }
 
 void Pump::finish() {
-  thread_ = {};
+  if (!thread_.joinable()) return;
+  thread_.join();
+  connections_.finish(Connections::Outcome::stopped);
   if (failure_) std::rethrow_exception(failure_);
 }
 

@@ -3,29 +3,34 @@
 
 #include <thread>
 
+#include "host/node/connections.hpp"
 #include "host/serve/registry.hpp"
 
 namespace millrace::serve {
 
+struct PumpOptions {
+  StreamDefinition stream;  // With only an IRI, one that is registered already stays as it is.
+  std::string address;
+};
+
 class Pump {
  public:
-  // Registers the stream unless it is there. It runs until `stop` is requested, and a failure requests that.
-  Pump(Registry& registry, std::string iri, const std::string& address, const TransportOptions& transport, Log& log,
-       Stop& stop);
+  // It runs until `stop` is requested, and a failure requests that.
+  Pump(Registry& registry, PumpOptions options, const TransportOptions& transport, Log& log, Stop& stop);
 
-  // Waits for its end, and throws what has ended it.
+  // Waits for its end, and throws what has ended it. With state, that then has what a broker has handed over.
   void finish();
 
  private:
+  void run();
   void deliver(const Message& message);
 
   Registry& registry_;
-  std::string iri_;
-  std::string address_;
+  PumpOptions options_;
   Log& log_;
   Stop& stop_;
-  Bell bell_;
-  std::unique_ptr<Receiver> receiver_;
+  Connections connections_;
+  std::shared_ptr<Receiver> receiver_;
   bool has_warned_ = false;
   std::exception_ptr failure_;
   std::jthread thread_;

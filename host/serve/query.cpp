@@ -5,10 +5,8 @@
 
 namespace millrace::serve {
 
-Query::Query(QueryDefinition definition, Operator own, const ChannelLimits& limits, const std::filesystem::path& folder)
-    : definition_(std::move(definition)),
-      operator_(std::move(own)),
-      results_(std::make_shared<Channel>(limits, folder)) {
+Query::Query(QueryDefinition definition, Operator own, std::shared_ptr<Channel> results)
+    : definition_(std::move(definition)), operator_(std::move(own)), results_(std::move(results)) {
   const algebra::Query& query = operator_.query;
   for (const std::string& stream : streams_of(query)) reads_.emplace_back(without_brackets(stream));
   if (gives_graphs(query.form) && !query.name.empty())
@@ -22,8 +20,9 @@ QueryStatus Query::status() const {
 
 void Query::set_counts(const RunStatus::Input& input, const RunStatus::Query& output, std::uint64_t held_bytes) {
   if (writes_)
-    writes_->set_counts(
-        {.events = results_->start_of_last(0) - 1, .triples = output.results, .latest = output.watermark});
+    writes_->set_counts({.events = results_->start_of_last(0) - results_->first_id(),
+                         .triples = output.results,
+                         .latest = output.watermark});
   const std::scoped_lock lock(mutex_);
   status_.state = results_->has_ended() ? QueryState::finished : QueryState::running;
   status_.input = input;

@@ -20,8 +20,7 @@ struct QueryStatus {
 
 class Query {
  public:
-  // Without a folder its results are in memory only.
-  Query(QueryDefinition definition, Operator own, const ChannelLimits& limits, const std::filesystem::path& folder);
+  Query(QueryDefinition definition, Operator own, std::shared_ptr<Channel> results);
   virtual ~Query() = default;
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;

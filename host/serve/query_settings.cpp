@@ -7,18 +7,34 @@
 
 namespace millrace::serve {
 
-RunOptions options_for(const QueryDefinition& definition, const HubOptions& options) {
+std::vector<std::string> query_setting_names() {
+  return {"lateness",      "idle",     "origin",      "window-closed", "report-empty", "entail",
+          "stream-schema", "event-id", "incremental", "memory",        "param"};
+}
+
+Settings with_defaults(Settings settings, const RegistryOptions& options) {
+  for (const auto& usual : options.default_settings) {
+    if (std::ranges::count(settings, usual.first, &Settings::value_type::first) == 0) settings.push_back(usual);
+  }
+  return settings;
+}
+
+RunOptions options_for(const QueryDefinition& definition, const RegistryOptions& options) {
   if (definition.text.empty()) throw UsageError("the body is empty", "it must be the text of the query");
-  RunOptions run{.resources = options.resources, .operators = {{options.defaults}}, .idle = options.idle};
+  RunOptions run{.resources = options.resources, .operators = {{options.defaults}}};
   OperatorOptions& own = run.operators[0].options;
+  own.windows = {};
+  own.incremental = Incremental::automatic;
+  own.query.entailment = Entailment::none;
+  own.query.stream_schema = false;
   SettingsReader reader;
   add_operator_options(reader, own);
   OptionGroup more = reader.group({});
-  more.size("--memory", {}, run.resources.memory_bytes, options.resources.memory_bytes);
+  more.size("--memory", {}, run.resources.memory_bytes, std::uint64_t{1} << 50U);
   more.value("--idle", "DURATION", {},
              [&](const std::string& name, const std::string& text) { run.idle = duration_value(name, text); });
-  reader.apply(definition.settings, {"lateness", "idle", "origin", "window-closed", "report-empty", "entail",
-                                     "stream-schema", "event-id", "incremental", "memory", "param"});
+  reader.apply(definition.settings, query_setting_names());
+  run.resources.memory_bytes = std::min(run.resources.memory_bytes, options.resources.memory_bytes);
   own.query.path = definition.name;
   own.query.text = definition.text;
   own.query.is_confined = true;
@@ -27,7 +43,7 @@ RunOptions options_for(const QueryDefinition& definition, const HubOptions& opti
   return run;
 }
 
-RunOptions read_definition(const QueryDefinition& definition, const HubOptions& options, Log& log) {
+RunOptions read_definition(const QueryDefinition& definition, const RegistryOptions& options, Log& log) {
   RunOptions run = options_for(definition, options);
   Operator& own = run.operators[0];
   own.query = read_operator_query(own.options, run.resources.limits, log);
@@ -37,7 +53,7 @@ RunOptions read_definition(const QueryDefinition& definition, const HubOptions& 
   return run;
 }
 
-algebra::Query read_as_template(const QueryDefinition& definition, const HubOptions& options) {
+algebra::Query read_as_template(const QueryDefinition& definition, const RegistryOptions& options) {
   NoteTaker unheard;
   return read_template(options_for(definition, options).operators[0].options.query, options.resources.limits, unheard);
 }

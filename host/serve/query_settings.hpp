@@ -7,14 +7,17 @@
 
 namespace millrace::serve {
 
+std::vector<std::string> query_setting_names();
+Settings with_defaults(Settings settings, const RegistryOptions& options);
+
 // With one operator, whose query is yet to be read. Throws UsageError.
-RunOptions options_for(const QueryDefinition& definition, const HubOptions& options);
+RunOptions options_for(const QueryDefinition& definition, const RegistryOptions& options);
 
 // The same, with the query.
-RunOptions read_definition(const QueryDefinition& definition, const HubOptions& options, Log& log);
+RunOptions read_definition(const QueryDefinition& definition, const RegistryOptions& options, Log& log);
 
 // With its parameters open.
-algebra::Query read_as_template(const QueryDefinition& definition, const HubOptions& options);
+algebra::Query read_as_template(const QueryDefinition& definition, const RegistryOptions& options);
 
 // Keeps what it is told, as lines.
 class NoteTaker : public Log {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "host/query/duration.hpp"
+#include "host/serve/laggards.hpp"
 #include "io/http/message.hpp"
 
 namespace millrace::serve {
@@ -12,7 +12,7 @@ namespace {
 using http::Refusal;
 
 constexpr std::size_t most_observers = 16;
-constexpr std::chrono::seconds longest_wait_for_room{60};
+constexpr std::chrono::seconds time_to_stop{10};
 
 void require_unread(const Directory& directory, const std::string& iri) {
   const std::vector<std::string> readers = directory.readers_of(iri);
@@ -63,7 +63,7 @@ std::vector<std::shared_ptr<Stream>> streams_for(const Query& query, const Direc
 
 }  // namespace
 
-Registry::Registry(HubOptions options, const std::string& usual_base, RejectLog& rejects, Log& log, Stop& stop)
+Registry::Registry(RegistryOptions options, const std::string& usual_base, RejectLog& rejects, Log& log, Stop& stop)
     : options_(std::move(options)),
       rejects_(rejects),
       log_(log),
@@ -79,22 +79,39 @@ Registry::~Registry() { stop(); }
 void Registry::restore() {
   Directory restored;
   const Catalog& catalog = catalog_.restored();
-  for (const auto& [number, definition] : catalog.streams)
-    restored.streams[definition.iri] = {std::make_shared<Stream>(definition, options_, catalog_.folder_of(number)),
-                                        number};
-  for (const QueryDefinition& definition : catalog.templates)
-    restored.templates[definition.name] = std::make_shared<QueryDefinition>(definition);
-  for (const Catalog::Query& stored : catalog.queries) {
-    const auto query =
-        StandingQuery::make(stored.definition, {options_, kb_, rejects_, log_}, catalog_.folder_of(stored.number));
-    query->attach(streams_for(*query, restored), true);
-    if (stored.is_paused) query->pause();
-    Directory::QueryEntry entry{query, query.get(), stored.number};
-    for (const auto& [number, url] : stored.observers) entry.observers[number] = make_observer(number, url, *query);
-    put_in(restored, std::move(entry));
+  std::string what;
+  try {
+    for (const auto& [number, first_id, definition] : catalog.streams) {
+      what = fmt::format("the stream <{}>", definition.iri);
+      const auto stream = std::make_shared<Stream>(definition, options_);
+      stream->set_channel(std::make_shared<Channel>(options_.channels, catalog_.folder_of(number), first_id));
+      restored.streams[definition.iri] = {stream, number};
+    }
+    for (const QueryDefinition& definition : catalog.templates)
+      restored.templates[definition.name] = std::make_shared<QueryDefinition>(definition);
+    for (const Catalog::Query& stored : catalog.queries) {
+      what = "the query " + stored.definition.name;
+      put_in(restored, restore(stored, restored));
+    }
+  } catch (const IoError&) {
+    throw;
+  } catch (const Error& error) {
+    throw IoError(Place{options_.state.path}, fmt::format("{} does not fit these options: {}", what, summary_of(error)),
+                  "start the server as before, and remove or replace it");
   }
   for (const auto& [name, entry] : restored.queries) entry.standing->start();
   directory_ = std::make_shared<Directory>(std::move(restored));
+}
+
+Directory::QueryEntry Registry::restore(const Catalog::Query& stored, const Directory& directory) {
+  const auto query = StandingQuery::make(stored.definition, {options_, kb_, rejects_, log_},
+                                         catalog_.folder_of(stored.number), stored.first_id);
+  query->attach(streams_for(*query, directory), true);
+  if (stored.is_paused) query->pause();
+  query->install();
+  Directory::QueryEntry entry{query, query.get(), stored.number};
+  for (const auto& [number, url] : stored.observers) entry.observers[number] = make_observer(number, url, *query);
+  return entry;
 }
 
 // One that is no longer allowed stays, but is sent nothing.
@@ -135,18 +152,26 @@ void Registry::check_room(std::size_t count, std::string_view what) const {
 }
 
 bool Registry::put_stream(const StreamDefinition& definition) {
+  const auto stream = std::make_shared<Stream>(definition, options_);
   const auto lock = begin_change();
   Directory next = *directory_;
   const Directory::StreamEntry old = next.streams[definition.iri];
-  if (old.stream) {
-    require_fed(*old.stream);
-    if (old.stream->definition() == definition && !old.stream->channel()->has_ended()) return false;
-    require_unread(next, definition.iri);
-  } else {
-    check_room(std::ranges::count_if(next.streams, [](const auto& each) { return each.second.number > 0; }), "streams");
+  if (old.stream) require_fed(*old.stream);
+  if (old.stream && stream->can_follow(*old.stream)) {
+    if (old.stream->definition() == definition) return false;
+    stream->set_channel(old.stream->channel());
+    stream->set_counts(old.stream->counts());
+    next.streams[definition.iri].stream = stream;
+    commit(std::move(next));
+    return false;
   }
+  require_unread(next, definition.iri);
+  if (!old.stream)
+    check_room(std::ranges::count_if(next.streams, [](const auto& each) { return each.second.number > 0; }), "streams");
   const std::uint64_t number = catalog_.new_number();
-  next.streams[definition.iri] = {std::make_shared<Stream>(definition, options_, catalog_.folder_of(number)), number};
+  stream->set_channel(std::make_shared<Channel>(options_.channels, catalog_.folder_of(number),
+                                                old.stream ? old.stream->channel()->first_id_of_successor() : 1));
+  next.streams[definition.iri] = {stream, number};
   commit(std::move(next));
   if (!old.stream) return true;
   old.stream->channel()->close();
@@ -154,10 +179,10 @@ bool Registry::put_stream(const StreamDefinition& definition) {
   return false;
 }
 
-Stream::Counts Registry::post(const std::string& iri, const Message& message) {
+Stream::Counts Registry::post(const std::string& iri, const Message& message, Duration longest_wait) {
   try {
     const std::shared_ptr<Stream> stream = directory()->stream(iri);
-    return stream->post(message, Clock::now() + longest_wait_for_room);
+    return stream->post(message, Clock::now() + longest_wait);
   } catch (const Error& error) {
     const auto* const refusal = dynamic_cast<const Refusal*>(&error);
     if (refusal == nullptr || refusal->status() != 429) rejects_.add({.stream = iri}, error, message.text);
@@ -185,6 +210,12 @@ std::vector<std::shared_ptr<Stream>> Registry::check_place(const Query& query, c
     take_out(next, *old);
   }
   check_room(next.queries.size(), "queries");
+  const std::string& owner = query.definition().owner;
+  const auto is_owned = [&](const auto& each) { return each.second.query->definition().owner == owner; };
+  if (const std::uint64_t quota = (options_.most_queries + 3) / 4;
+      !owner.empty() && static_cast<std::uint64_t>(std::ranges::count_if(next.queries, is_owned)) >= quota)
+    throw Refusal(409, fmt::format("this token has its limit of {} instances", quota),
+                  "remove one, or send many as a table");
   if (query.writes() && next.streams.contains(query.writes()->iri())) {
     throw Refusal(409, fmt::format("this query registers <{}>, and there is such a stream", query.writes()->iri()),
                   "give it another name after REGISTER");
@@ -197,15 +228,17 @@ std::vector<std::shared_ptr<Stream>> Registry::check_place(const Query& query, c
 
 // It loads its KB while other changes go on, so its place is checked a second time.
 bool Registry::put_query(const QueryDefinition& definition, const MayChange& may_change) {
+  std::uint64_t first_id = 1;
   if (const DirectoryPtr now = directory(); now->queries.contains(definition.name)) {
     const Query& old = *now->query(definition.name).query;
     if (old.definition() == definition && old.status().state <= QueryState::paused) return false;
+    first_id = old.results()->first_id_of_successor();
   }
   const std::uint64_t number = catalog_.new_number();
   std::shared_ptr<StandingQuery> query;
   std::optional<Directory::QueryEntry> old;
   try {
-    query = StandingQuery::make(definition, {options_, kb_, rejects_, log_}, catalog_.folder_of(number));
+    query = StandingQuery::make(definition, {options_, kb_, rejects_, log_}, catalog_.folder_of(number), first_id);
     auto lock = begin_change();
     check_room(starting_.size(), "queries that are starting");
     const std::vector<std::shared_ptr<Stream>> streams = check_place(*query, may_change);
@@ -248,6 +281,7 @@ std::optional<Directory::QueryEntry> Registry::install(const std::shared_ptr<Sta
   }
   put_in(next, std::move(entry));
   commit(std::move(next));
+  query->install();
   return old;
 }
 
@@ -335,48 +369,21 @@ void Registry::remove_template(const std::string& name) {
 void Registry::tick() {
   const DirectoryPtr now = directory();
   for (const auto& [iri, entry] : now->streams) entry.stream->tick();
-  if (!options_.patience) return;
-  for (const auto& [name, entry] : now->queries) {
-    for (const std::shared_ptr<Stream>& stream : entry.standing->streams_held_for(*options_.patience)) {
-      if (stream->channel()->has_hungry_reader()) pause_laggard(*now, *entry.standing, stream->iri());
-    }
-  }
-}
-
-// A query that cannot hand on its results is not the one to blame.
-void Registry::pause_laggard(const Directory& now, StandingQuery& query, const std::string& iri) {
-  if (query.writes() && !query.results()->has_ended()) {
-    bool is_held = false;
-    for (const std::string& name : now.readers_of(query.writes()->iri())) {
-      StandingQuery& reader = *now.query(name).standing;
-      if (std::ranges::count(reader.streams_held_for(Duration(0)), query.writes()) == 0) continue;
-      is_held = true;
-      pause_laggard(now, reader, iri);
-    }
-    if (is_held) {
-      query.forgive();
-      return;
-    }
-  }
-  const std::string reason = fmt::format("it was paused, because it held up the other readers of <{}> for {}", iri,
-                                         format_duration(*options_.patience));
-  query.pause(reason);
-  log_.warn(Error(fmt::format("the query {}: {}", query.name(), reason), "--patience sets that time"));
+  if (options_.patience) pause_laggards(*now, *options_.patience, log_);
 }
 
 // Those that feed others go first, so that their last results are taken too.
 void Registry::stop() {
-  std::vector<const Directory::QueryEntry*> entries;
   {
     const std::scoped_lock lock(changing_);
     if (is_stopped_.exchange(true)) return;
     for (StandingQuery* const query : starting_) query->request_stop(false);
   }
   for (const auto& [iri, entry] : directory_->streams) entry.stream->refuse_posts();
-  for (const auto& [name, entry] : directory_->queries) entries.push_back(&entry);
-  std::ranges::sort(entries, {}, &Directory::QueryEntry::number);
-  for (const Directory::QueryEntry* const entry : entries) {
-    entry->standing->request_stop(options_.state.path.empty());
+  const Clock::time_point deadline = Clock::now() + time_to_stop;
+  for (const Directory::QueryEntry* const entry : directory_->queries_in_order()) {
+    entry->standing->request_stop(options_.state.path.empty(),
+                                  std::max<Duration>(deadline - Clock::now(), time_to_stop / 10));
     entry->standing->join();
   }
 }

@@ -13,17 +13,19 @@ namespace millrace::serve {
 class Registry {
  public:
   // Loads the KB, and starts all that its state has.
-  Registry(HubOptions options, const std::string& usual_base, RejectLog& rejects, Log& log, Stop& stop);
+  Registry(RegistryOptions options, const std::string& usual_base, RejectLog& rejects, Log& log, Stop& stop);
   ~Registry();
   Registry(const Registry&) = delete;
   Registry& operator=(const Registry&) = delete;
 
-  [[nodiscard]] const HubOptions& options() const { return options_; }
+  [[nodiscard]] const RegistryOptions& options() const { return options_; }
   [[nodiscard]] DurableKb& kb() { return kb_; }
   [[nodiscard]] DirectoryPtr directory() const;
+  [[nodiscard]] std::string folder_of_source(const std::string& name) const { return catalog_.folder_of_source(name); }
+  [[nodiscard]] bool is_stopped() const { return is_stopped_; }
 
   bool put_stream(const StreamDefinition& definition);
-  Stream::Counts post(const std::string& iri, const Message& message);
+  Stream::Counts post(const std::string& iri, const Message& message, Duration longest_wait);
   void remove_stream(const std::string& iri);
 
   // `may_change` says whether the caller may replace or remove the query that has the name.
@@ -47,6 +49,7 @@ class Registry {
 
  private:
   void restore();
+  Directory::QueryEntry restore(const Catalog::Query& stored, const Directory& directory);
   [[nodiscard]] std::unique_lock<std::mutex> begin_change();
   void commit(Directory next);
   void check_room(std::size_t count, std::string_view what) const;
@@ -54,9 +57,8 @@ class Registry {
   std::optional<Directory::QueryEntry> install(const std::shared_ptr<StandingQuery>& query, std::uint64_t number);
   std::shared_ptr<Observer> make_observer(std::uint64_t number, const std::string& url, const Query& query) const;
   void retire(const Directory::QueryEntry& entry) const;
-  void pause_laggard(const Directory& now, StandingQuery& query, const std::string& iri);
 
-  HubOptions options_;
+  RegistryOptions options_;
   RejectLog& rejects_;
   Log& log_;
   CatalogFolder catalog_;

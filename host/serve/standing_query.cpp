@@ -5,6 +5,7 @@
 #include "host/node/run.hpp"
 #include "host/serve/result_sender.hpp"
 #include "io/http/message.hpp"
+#include "kernels/interruption.hpp"
 
 namespace millrace::serve {
 namespace {
@@ -24,17 +25,18 @@ std::string without_scheme(std::string text) {
 }  // namespace
 
 std::shared_ptr<StandingQuery> StandingQuery::make(const QueryDefinition& definition, const Surroundings& around,
-                                                   const std::filesystem::path& folder) {
+                                                   const std::filesystem::path& folder, std::uint64_t first_id) {
   NoteTaker first;
-  const auto query =
-      std::make_shared<StandingQuery>(definition, read_definition(definition, around.options, first), around, folder);
+  const auto query = std::make_shared<StandingQuery>(definition, read_definition(definition, around.options, first),
+                                                     around, folder, first_id);
   for (const std::string& news : first.notes) query->note(news);
   return query;
 }
 
 StandingQuery::StandingQuery(const QueryDefinition& definition, RunOptions run, const Surroundings& around,
-                             const std::filesystem::path& folder)
-    : Query(definition, run.operators[0], around.options.channels, folder.empty() ? folder : folder / "results"),
+                             const std::filesystem::path& folder, std::uint64_t first_id)
+    : Query(definition, run.operators[0],
+            std::make_shared<Channel>(around.options.channels, folder.empty() ? folder : folder / "results", first_id)),
       around_(around),
       run_(std::move(run)),
       inbox_(around.options.channels),
@@ -91,6 +93,9 @@ void StandingQuery::run() {
   std::exception_ptr failure;
   std::string error;
   try {
+    const Interruption interruption([this] {
+      if (stop_.requested() && Clock::now() >= abandon_at_.load()) throw Error("it took too long to stop");
+    });
     run_operators(run_, *this, stop_);
   } catch (const Error& cause) {
     failure = std::current_exception();
@@ -100,7 +105,7 @@ void StandingQuery::run() {
     error = cause.what();
   }
   const std::scoped_lock lock(mutex_);
-  if (failure && (status_.state == QueryState::running || (is_saved_ && !run_.state.path.empty())))
+  if (failure && is_installed_ && !(is_stopping_ && is_cut_off_))
     around_.log.warn(Error(fmt::format("the query {} has failed: {}", name(), error)));
   failure_ = failure;
   has_returned_ = true;
@@ -123,7 +128,16 @@ std::string StandingQuery::for_clients(const std::string& text) const {
   return around_.kb.store().without_paths(without_scheme(text));
 }
 
-void StandingQuery::settle_inbox() { inbox_.set_open(!is_paused_ && !is_cut_off_ && !has_returned_); }
+void StandingQuery::settle_inbox() {
+  const bool is_open = !is_paused_ && !is_cut_off_ && !has_returned_;
+  inbox_.set_open(is_open, is_open && is_installed_);
+}
+
+void StandingQuery::install() {
+  const std::scoped_lock lock(mutex_);
+  is_installed_ = true;
+  settle_inbox();
+}
 
 void StandingQuery::pause(std::string reason) {
   const std::scoped_lock lock(mutex_);
@@ -147,7 +161,8 @@ bool StandingQuery::is_paused() const {
   return is_paused_;
 }
 
-void StandingQuery::request_stop(bool drains) {
+void StandingQuery::request_stop(bool drains, Duration grace) {
+  abandon_at_ = Clock::now() + grace;
   const std::scoped_lock lock(mutex_);
   is_stopping_ = true;
   is_cut_off_ = is_cut_off_ || !drains;
@@ -184,7 +199,7 @@ std::vector<std::shared_ptr<Stream>> StandingQuery::streams_held_for(Duration ti
 
 void StandingQuery::forgive() {
   const std::scoped_lock lock(mutex_);
-  inbox_.set_open(false);
+  inbox_.set_open(false, false);
   settle_inbox();
 }
 

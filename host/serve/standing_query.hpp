@@ -14,7 +14,7 @@ namespace millrace::serve {
 class StandingQuery final : public Query, Watcher, LocalEnds, NoteTaker {
  public:
   struct Surroundings {
-    const HubOptions& options;
+    const RegistryOptions& options;
     DurableKb& kb;
     RejectLog& rejects;
     Log& log;
@@ -22,9 +22,9 @@ class StandingQuery final : public Query, Watcher, LocalEnds, NoteTaker {
 
   // Throws if the definition is bad. Without a folder it keeps nothing.
   static std::shared_ptr<StandingQuery> make(const QueryDefinition& definition, const Surroundings& around,
-                                             const std::filesystem::path& folder);
+                                             const std::filesystem::path& folder, std::uint64_t first_id);
   StandingQuery(const QueryDefinition& definition, RunOptions run, const Surroundings& around,
-                const std::filesystem::path& folder);
+                const std::filesystem::path& folder, std::uint64_t first_id);
   ~StandingQuery() override;
 
   // These go in this order. The streams are those of reads(), from their next messages unless it is restored.
@@ -32,12 +32,16 @@ class StandingQuery final : public Query, Watcher, LocalEnds, NoteTaker {
   void start();
   void wait_until_ready();  // Throws what keeps it from that.
 
+  // Until then it holds no stream, since no one could pause it.
+  void install();
+
   void pause(std::string reason = {});
   void resume();  // One that has failed starts again.
   [[nodiscard]] bool is_paused() const;
 
-  // `drains` lets it take what has arrived. The second waits for the end of its run.
-  void request_stop(bool drains);
+  // `drains` lets it take what has arrived. After `grace`, a running evaluation is given up. The second waits for the
+  // end.
+  void request_stop(bool drains, Duration grace = {});
   void join();
 
   [[nodiscard]] QueryStatus status() const override;
@@ -65,10 +69,12 @@ class StandingQuery final : public Query, Watcher, LocalEnds, NoteTaker {
   std::condition_variable changed_;
   std::exception_ptr failure_;
   bool is_saved_ = false;  // It has a checkpoint, or needs none.
+  bool is_installed_ = false;
   bool is_paused_ = false;
   bool is_cut_off_ = false;
   bool is_stopping_ = false;
   bool has_returned_ = false;
+  std::atomic<Clock::time_point> abandon_at_ = Clock::time_point::max();
   std::mutex lifecycle_;  // For `thread_`.
   Stop stop_;
   std::jthread thread_;

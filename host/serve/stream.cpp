@@ -20,26 +20,27 @@ std::string spelled_setting(const std::string& name, const std::string& iri) {
 
 }  // namespace
 
-Stream::Stream(StreamDefinition definition, const HubOptions& options, const std::filesystem::path& folder)
-    : definition_(std::move(definition)) {
+std::vector<std::string> stream_setting_names(bool has_mapping) {
+  std::vector<std::string> names{"time-property", "time-unit",          "metadata-graph",
+                                 "max-ahead",     "shared-blank-nodes", "arrival-time"};
+  SettingsReader more;
+  MappingOptions unused;
+  if (has_mapping) add_mapping_options(more, unused);
+  for (const Option& option : more.options()) names.push_back(option.name.substr(2));
+  return names;
+}
+
+Stream::Stream(StreamDefinition definition, const RegistryOptions& options) : definition_(std::move(definition)) {
   StreamOptions stream{.contexts = options.defaults.query.contexts};
   SettingsReader reader;
   add_stream_options(reader, stream);
   reader.group({}).flag("--arrival-time", {}, arrival_time_);
-  std::vector<std::string> allowed{"time-property", "time-unit",          "metadata-graph",
-                                   "max-ahead",     "shared-blank-nodes", "arrival-time"};
-  if (!definition_.mapping.empty()) {
-    SettingsReader names;
-    add_mapping_options(names, stream.mapping);
-    for (const Option& option : names.options()) allowed.push_back(option.name.substr(2));
-    stream.mapping.text = definition_.mapping;
-  }
-  reader.apply(definition_.settings, allowed);
+  stream.mapping.text = definition_.mapping;
+  reader.apply(definition_.settings, stream_setting_names(!definition_.mapping.empty()));
   stream.time_property = spelled_setting("time-property", stream.time_property);
   stream.metadata_graph = spelled_setting("metadata-graph", stream.metadata_graph);
   stream.read_from(std::string(local_scheme) + iri());
   intake_.emplace(stream, arrival_time_, options.resources.limits);
-  channel_ = std::make_shared<Channel>(options.channels, folder);
 }
 
 Stream::Stream(std::string iri, std::string producer, std::shared_ptr<Channel> channel)
@@ -51,6 +52,11 @@ StreamOptions Stream::reading() const {
   stream.source = std::string(local_scheme) + iri();
   stream.producers = 1;
   return stream;
+}
+
+bool Stream::can_follow(const Stream& other) const {
+  return reading().time_property == other.reading().time_property && reading().time_unit == other.reading().time_unit &&
+         arrival_time_ == other.arrival_time_ && !other.channel_->has_ended();
 }
 
 void Stream::require_open() const {

@@ -7,6 +7,8 @@
 
 namespace millrace::serve {
 
+std::vector<std::string> stream_setting_names(bool has_mapping);
+
 class Stream {
  public:
   struct Counts {
@@ -16,8 +18,12 @@ class Stream {
     std::optional<Timestamp> latest;
   };
 
-  // One that is fed. Throws if the definition is bad.
-  Stream(StreamDefinition definition, const HubOptions& options, const std::filesystem::path& folder);
+  // One that is fed. Throws if the definition is bad. It needs a channel before it is used.
+  Stream(StreamDefinition definition, const RegistryOptions& options);
+  void set_channel(std::shared_ptr<Channel> channel) { channel_ = std::move(channel); }
+
+  // Whether the readers of that one could not tell if this took over its channel.
+  [[nodiscard]] bool can_follow(const Stream& other) const;
 
   // One that something else fills. `producer` is a query's name, or empty.
   Stream(std::string iri, std::string producer, std::shared_ptr<Channel> channel);

@@ -26,16 +26,16 @@ Request head_of(const RawRequest& raw) {
   return head;
 }
 
-class Exchange {
+class RoundTrip {
  public:
-  Exchange(Wire& wire, beast::flat_buffer& unread, const ServerOptions& options, Budget& bodies)
+  RoundTrip(Wire& wire, beast::flat_buffer& unread, const ServerOptions& options, Budget& bodies)
       : wire_(wire), unread_(unread), options_(options), bodies_(bodies) {
     parser_.header_limit(most_head_bytes);
     parser_.body_limit(options.most_body_bytes);
   }
-  ~Exchange() { bodies_.give_back(charged_); }
-  Exchange(const Exchange&) = delete;
-  Exchange& operator=(const Exchange&) = delete;
+  ~RoundTrip() { bodies_.give_back(charged_); }
+  RoundTrip(const RoundTrip&) = delete;
+  RoundTrip& operator=(const RoundTrip&) = delete;
 
   // Returns whether another may follow.
   bool run(Handler& handler) {
@@ -131,7 +131,7 @@ class Exchange {
 
 void converse(Wire& wire, Handler& handler, const ServerOptions& options, Budget& bodies) {
   beast::flat_buffer unread;
-  while (Exchange(wire, unread, options, bodies).run(handler)) {
+  while (RoundTrip(wire, unread, options, bodies).run(handler)) {
   }
 }
 

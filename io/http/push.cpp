@@ -32,22 +32,53 @@ std::vector<Item> next_items(Wire& wire, Subscription& subscription, const bool&
   }
 }
 
-void append_event(const Item& item, std::string& out) {
-  if (item.kind == Item::Kind::end) {
-    out += "event: end\ndata: end\n\n";
-  } else if (item.kind == Item::Kind::gap) {
-    out += fmt::format("event: gap\ndata: {}\n\n", item.number);
-  } else {
-    out += fmt::format("id: {}\n", item.number);
-    const bool has_returns = item.text->find('\r') != std::string::npos;
-    for (std::string_view rest = *item.text; !rest.empty();) {
-      const std::string_view line = rest.substr(0, has_returns ? rest.find_first_of("\r\n") : rest.find('\n'));
-      if (!line.empty()) out.append("data: ").append(line) += '\n';
-      rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+// It writes in pieces, so that a large message is not copied for each client.
+class EventWriter {
+ public:
+  EventWriter(Wire& wire, bool in_chunks) : wire_(wire), in_chunks_(in_chunks) {}
+
+  void add(const Item& item) {
+    if (item.kind == Item::Kind::end) {
+      add("event: end\ndata: end\n");
+    } else if (item.kind == Item::Kind::gap) {
+      add(fmt::format("event: gap\ndata: {}\n", item.number));
+    } else {
+      add(fmt::format("id: {}\n", item.number));
+      add_data(*item.text);
     }
-    out += '\n';
+    add("\n");
   }
-}
+
+  void add(std::string_view text) {
+    while (!text.empty()) {
+      if (unwritten_.size() == Wire::piece_bytes) flush(false);
+      const std::string_view piece = text.substr(0, Wire::piece_bytes - unwritten_.size());
+      unwritten_ += piece;
+      text.remove_prefix(piece.size());
+    }
+  }
+
+  // Something must have been added since the last time.
+  void flush(bool is_last) {
+    wire_.write(in_chunks_ ? fmt::format("{:x}\r\n{}\r\n{}", unwritten_.size(), unwritten_, is_last ? "0\r\n\r\n" : "")
+                           : unwritten_);
+    unwritten_.clear();
+  }
+
+ private:
+  void add_data(std::string_view text) {
+    for (const bool has_returns = text.find('\r') != std::string_view::npos; !text.empty();) {
+      const std::string_view line = text.substr(0, has_returns ? text.find_first_of("\r\n") : text.find('\n'));
+      text.remove_prefix(std::min(text.size(), line.size() + 1));
+      if (line.empty()) continue;
+      for (const std::string_view part : {std::string_view("data: "), line, std::string_view("\n")}) add(part);
+    }
+  }
+
+  Wire& wire_;
+  bool in_chunks_;
+  std::string unwritten_;
+};
 
 class FramePusher {
  public:
@@ -116,12 +147,13 @@ void push_events(Wire& wire, Subscription& subscription, bool in_chunks) {
   const Closer closer{wire};
   wire.async_read_some(asio::buffer(&unexpected, 1), [&](ErrorCode /*any*/, std::size_t /*bytes*/) { is_gone = true; });
   subscription.start([&wire] { wire.wake(); });
+  EventWriter writer(wire, in_chunks);
   for (bool is_last = false; !is_last;) {
     const std::vector<Item> items = next_items(wire, subscription, is_gone);
-    std::string text = items.empty() ? ":\n\n" : "";
-    for (const Item& item : items) append_event(item, text);
+    if (items.empty()) writer.add(":\n\n");
+    for (const Item& item : items) writer.add(item);
     is_last = items.empty() ? wire.is_leaving() : items.back().kind == Item::Kind::end;
-    wire.write(in_chunks ? fmt::format("{:x}\r\n{}\r\n{}", text.size(), text, is_last ? "0\r\n\r\n" : "") : text);
+    writer.flush(is_last);
   }
 }
 

@@ -8,19 +8,9 @@
 #include <system_error>
 
 #include "io/state/state.hpp"
+#include "kb/atomic_file.hpp"
 
 namespace millrace {
-namespace {
-
-// Returns the error, or 0.
-int sync_to_disk(const std::string& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const int failure = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
-  ::close(descriptor);
-  return failure;
-}
-
-}  // namespace
 
 KeptFile::KeptFile(std::string path, std::string header, State* state, const std::string& record)
     : path_(std::move(path)), header_(std::move(header)) {

@@ -91,7 +91,9 @@ def test_replacing_a_query_ends_its_subscriptions_unless_it_is_refused(server):
         server.put_query("q", query(where="?s :value ?v FILTER(?v > 12)"), status=200)
         assert [each[0] for each in old] == ["end"]
     server.post(S, events(12, 13, 21))
-    assert windows(server.results("q", 1)) == {20: [13]}
+    with server.follow("/queries/q/results", last_event_id="1") as resumed:
+        kind, number, data = next(resumed)
+    assert (kind, number > 1, windows([data])) == ("message", True, {20: [13]})
 
 
 def test_a_subscriber_resumes_where_it_was(server):
@@ -253,8 +255,11 @@ def test_csv_and_json_go_through_the_streams_mapping(millrace):
         server.post(S, "at;degrees\n2024-01-01 00:00:01;7\n2024-01-01 00:00:02;8\n", content_type="text/csv")
         assert server.post(S, "at,degrees\n2024-01-01 00:00:03,1\nsoon,2\n", status=400).json["line"] == 3
         server.post(S, '{"at": "2024-01-01T00:00:11Z", "degrees": 9}')
+        server.put_stream(S, "time-field=at", mapping.replace("?degrees", "?warmth"), status=200)
+        server.put_stream(S, "arrival-time=true", mapping, status=409)
+        server.post(S, '{"at": "2024-01-01T00:00:12Z", "warmth": 10}')
         server.post(S, "#end")
-        assert windows(server.results("q")) == {10: [7, 8], 20: [9]}
+        assert windows(server.results("q")) == {10: [7, 8], 20: [9, 10]}
         server.put_stream("bad", "", "CONSTRUCT {", status=400)
         server.put_stream("plain")
         server.post("plain", "a,b\n1,2\n", content_type="text/csv", status=415)

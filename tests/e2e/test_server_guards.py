@@ -1,9 +1,11 @@
 """Tokens, origins, TLS and limits of `millrace serve`. Every socket here is the test's own server's."""
 
 import base64
+import os
 import socket
 import ssl
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -17,7 +19,7 @@ from support.readings import EX, event, events, query
 from support.server import SPARQL, serving, stream_path
 
 S = EX + "s"
-TOKENS = {right: f"{right}-0123456789abcdef" for right in ["all", "read", "post", "instantiate", "other"]}
+TOKENS = {right: f"{right}-0123456789abcdef" for right in ["all", "read", "post", "instantiate", "other", "renewed"]}
 TEMPLATE = "PARAM ?s IRI\n" + query()
 
 
@@ -30,12 +32,14 @@ def server(millrace):
 
 @pytest.fixture
 def callers(millrace, write):
-    rights = {"all": "", "other": "instantiate # a second one"}
+    rights = {"all": "", "other": "instantiate # a second one"} | dict.fromkeys(
+        ["instantiate", "renewed"], "instantiate name=a"
+    )
     write(
         "tokens",
         "\ufeff# Who may\r\n" + "".join(f"{token} {rights.get(name, name)}\r\n" for name, token in TOKENS.items()),
     )
-    with serving(millrace, "--tokens", "tokens") as server:
+    with serving(millrace, "--tokens", "tokens", "--max-queries", "8") as server:
         found = {name: replace(server, token=token) for name, token in TOKENS.items()} | {"none": server}
         found["all"].put_stream(S)
         found["all"].put_query("q", query())
@@ -68,6 +72,7 @@ def test_each_token_can_do_only_what_its_rights_say(callers):
         ("GET", "/queries/q/observers", None, None, set()),
         ("POST", "/queries/q/pause", None, None, set()),
         ("DELETE", "/queries/q", None, None, set()),
+        ("POST", stream_path(S), "#end", None, set()),
     ]
     for method, path, body, kind, allowed in requests:
         headers = {"accept": "application/json", "content_type": kind or "text/plain"}
@@ -92,7 +97,9 @@ def test_a_token_that_instantiates_sees_only_its_own_instances(callers):
         other.call("GET", f"/queries/{name}/results", status=404)
         other.call("DELETE", f"/templates/t/instances/{name}", status=404)
         other.call("PUT", f"/templates/t/instances/{name}", f'{{"s": "{EX}reading/2"}}', status=409)
-    own.call("DELETE", "/templates/t/instances/mine", status=204)
+    own.call("PUT", "/templates/t/instances/second", '{"s": "urn:a"}', status=201)
+    assert "limit of 2" in own.call("PUT", "/templates/t/instances/third", '{"s": "urn:a"}', status=409).text
+    callers["renewed"].call("DELETE", "/templates/t/instances/mine", status=204)
 
 
 @pytest.mark.parametrize(
@@ -266,3 +273,30 @@ def test_one_connection_takes_several_requests(server):
     asked += b"GET /health HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
     replies = raw(server, asked)
     assert (replies.count(b"HTTP/1.1 200 OK"), replies.count(b'"status":"ok"')) == (2, 1)
+
+
+CHAIN = "".join(f"<{EX}{number}> <{EX}next> <{EX}{number + 1}> .\n" for number in range(30_000))
+COUNTING = f"PREFIX : <{EX}> CONSTRUCT {{ ?s :value ?w }} WHERE {{ ?s :value ?v BIND(?v + 1 AS ?w) FILTER(?v < 9000) }}"
+
+
+def test_a_query_that_runs_too_long_is_cut_off(millrace, write):
+    with serving(millrace, "--kb", write("chain.nt", CHAIN), "--query-timeout", "1ms") as server:
+        assert "--query-timeout" in server.sparql(f"PREFIX : <{EX}> ASK {{ :0 :next+ :none }}", status=422).text
+        server.update(f"PREFIX : <{EX}> DELETE {{ :0 :next :1 }} WHERE {{ :0 :next+ ?any }}", status=422)
+        assert server.call("GET", "/health").json["status"] == "ok"
+
+
+def test_a_query_that_is_starting_holds_no_stream(millrace, write):
+    """Its rules are a pipe that no one writes to, so it starts only when the test lets it."""
+    rules = millrace.folder / write("rules.rq", COUNTING)
+    with serving(millrace, "--rules", rules, "--backlog", "4K") as server, ThreadPoolExecutor(1) as pool:
+        server.put_stream(S)
+        rules.unlink()
+        os.mkfifo(rules)
+        starting = pool.submit(server.put_query, "slow", query(where="?s :other ?v"))
+        with rules.open("w") as pipe:
+            for second in range(1, 200):
+                server.post(S, event(second))
+            assert not starting.done()
+            pipe.write(COUNTING)
+        assert starting.result(TIMEOUT).json["missed"] > 0

@@ -172,3 +172,16 @@ def test_a_state_is_for_one_server_with_one_base(millrace, write, values_query):
     assert "without --no-updates" in refusal("--state", "state", "--no-updates")
     millrace.run(values_query, "--stream", write("s.nq", event(1)), "--state", "of-run")
     assert "not a server's" in refusal("--state", "of-run")
+
+
+def test_a_query_keeps_its_settings_when_the_servers_change(millrace):
+    with serving(millrace, "--state", "state", "--lateness", "5s", "--memory", "400M") as server:
+        server.put_stream(S)
+        server.put_query("q", query(), "memory=400M")
+        server.post(S, event(12))
+    with serving(millrace, "--state", "state", "--window-closed", "left", "--memory", "200M") as server:
+        server.post(S, event(10))
+        server.post(S, "#end")
+        assert windows(server.results("q")) == {10: [10], 20: [12]}
+    refused = millrace.call("serve", "--http", "0", "--state", "state", "--max-nesting", "1", status=1)
+    assert "the query q does not fit these options" in refused.err
