@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <map>
 #include <mutex>
 
 #include "host/mapping/record_mapper.hpp"
@@ -36,13 +35,14 @@ class MappingDesks {
       : limits_(limits), scope_(std::move(scope)), mapping_(std::make_unique<Mapping>(options, limits, true)) {}
 
   // Only a reader's options tell whether events need a time.
-  MappingDesk& of(ChunkBuilder& builder) {
-    const std::scoped_lock lock(mutex_);
-    if (desks_.empty() && builder.options().arrival_time)
-      mapping_ = std::make_unique<Mapping>(mapping_->options(), limits_, false);
-    std::unique_ptr<MappingDesk>& desk = desks_[&builder];
-    if (!desk) desk.reset(new MappingDesk{{*mapping_, builder, scope_}});  // NOLINT(modernize-make-unique)
-    return *desk;
+  MappingDesk& of(Workbench& bench) {
+    if (!bench.desk) {
+      const std::scoped_lock lock(mutex_);
+      if (!std::exchange(is_settled_, true) && bench.builder.options().arrival_time)
+        mapping_ = std::make_unique<Mapping>(mapping_->options(), limits_, false);
+      bench.desk.reset(new MappingDesk{{*mapping_, bench.builder, scope_}});
+    }
+    return *static_cast<MappingDesk*>(bench.desk.get());
   }
 
   // Once there is a desk.
@@ -54,7 +54,7 @@ class MappingDesks {
   std::string scope_;
   std::unique_ptr<Mapping> mapping_;
   std::mutex mutex_;
-  std::map<const ChunkBuilder*, std::unique_ptr<MappingDesk>> desks_;
+  bool is_settled_ = false;
 };
 
 // A block is the whole records that have arrived, up to about the block size.
@@ -66,7 +66,7 @@ class MappedDocument final : public ChunkSource {
         bytes_(open_text(document.path, stop_descriptor)) {}
 
   Taken take(Workbench& bench, bool may_wait) override {
-    std::vector<records::Record>& records = desks_.of(bench.builder).records;
+    std::vector<records::Record>& records = desks_.of(bench).records;
     records.clear();
     for (;;) {
       const std::size_t enough = size_ + std::max(block_bytes, size_);
@@ -81,7 +81,7 @@ class MappedDocument final : public ChunkSource {
 
   // Each record is a message, which ends its event without a wait for the next one.
   std::shared_ptr<Chunk> parse(Workbench& bench) const override {
-    MappingDesk& desk = desks_.of(bench.builder);
+    MappingDesk& desk = desks_.of(bench);
     bench.builder.set_scope(document_.scope);
     desk.mapper.start(desk.records);
     for (std::size_t left = desk.records.size(); left > 0; --left) {
@@ -158,16 +158,14 @@ class MappedMessages final : public ChunkSource {
                  const Limits& limits)
       : desks_(options, limits, messages.scope) {
     messages.shared_blank_nodes = false;  // Records are numbered from 1 in each message.
-    messages.read = [this](std::string_view text, std::uint64_t /*number*/, ChunkBuilder& builder) {
-      add_message(text, builder);
-    };
+    messages.read = [this](std::string_view text, Workbench& bench) { add_message(text, bench); };
     messages_ = make_message_source(std::move(receiver), messages);
   }
 
   Taken take(Workbench& bench, bool may_wait) override { return messages_->take(bench, may_wait); }
 
   std::shared_ptr<Chunk> parse(Workbench& bench) const override {
-    MappingDesk& desk = desks_.of(bench.builder);
+    MappingDesk& desk = desks_.of(bench);
     desk.records.clear();
     desk.messages.clear();
     desk.next_message = 0;
@@ -176,7 +174,9 @@ class MappedMessages final : public ChunkSource {
     bench.text.reserve(bench.text.size() + text_padding);  // So that padding it does not move the records.
     std::size_t begin = 0;
     for (const Workbench::Message& message : bench.messages) {
+      const std::size_t first = desk.records.size();
       if (message.refused_bytes == 0) cut(std::string_view(bench.text).substr(begin, message.end - begin), desk);
+      for (records::Record& record : std::span(desk.records).subspan(first)) record.message = message.number;
       begin = message.end;
     }
     desk.mapper.start(desk.records);
@@ -202,12 +202,12 @@ class MappedMessages final : public ChunkSource {
     message.records = desk.records.size() - before;
   }
 
-  void add_message(std::string_view text, ChunkBuilder& builder) const {
-    MappingDesk& desk = desks_.of(builder);
+  void add_message(std::string_view text, Workbench& bench) const {
+    MappingDesk& desk = desks_.of(bench);
     MappingDesk::Message& message = desk.messages.at(desk.next_message++);
     desk.mapper.start_message();
     for (std::size_t left = message.records; left > 0; --left) desk.mapper.add_next();
-    if (message.fault) builder.add_fault(std::move(*message.fault), text);
+    if (message.fault) bench.builder.add_fault(std::move(*message.fault), text);
   }
 
   mutable MappingDesks desks_;

@@ -100,7 +100,8 @@ std::size_t RecordMapper::read_records(std::size_t most) {
     times_.back() = reader_.time();
     // RAND() and UUID() draw from the moment, so that it must tell a record from those of other messages too.
     if (mapping_.draws_by_chance())
-      moment.nanoseconds = static_cast<std::int64_t>(std::hash<std::string_view>()(record.text) ^ scope_hash_);
+      moment.nanoseconds = static_cast<std::int64_t>((std::hash<std::string_view>()(record.text) ^ scope_hash_) +
+                                                     (record.message << 32U));
     for (std::size_t row = 0; row < reader_.rows(); ++row) {
       table_.push_back(number);
       table_.push_back(row == 0 ? first_row : reader_.literal(std::to_string(row)));

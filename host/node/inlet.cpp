@@ -44,7 +44,7 @@ bool is_read_by_message(std::size_t input, const Wiring& wiring, const Inlet::Qu
 Inlet::Inlet(OfInput input, const Wiring& wiring, const Queries& queries, const RunOptions& run) {
   const auto& [stream, readers] = wiring.inputs[input.number];
   options_ = read_options_for(stream, names_for(queries[readers[0]].query(), queries), filter_, run.resources.limits);
-  options_.keep_text = !run.rejects_path.empty() || run.keeps_rejected_text;
+  options_.keep_text = !run.rejects_path.empty();
   options_.arrival_time = run.arrival_time && !stream.is_results;
   options_.takes_plain_triples =
       !options_.has_bare_triples() && (options_.arrival_time || (is_endpoint(stream.source) && !stream.is_results &&

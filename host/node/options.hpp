@@ -142,9 +142,8 @@ struct RunOptions {
   TransportOptions transport;
   std::vector<std::string> network_files;
   Watcher* watcher = nullptr;
-  bool keeps_rejected_text = false;  // For the watcher.
-  std::vector<OutputOptions> taps;   // None, or a further sink for each operator, which is no part of the state.
-  bool is_share = false;             // Of a network. Then no operator's results depend on which others run beside it.
+  std::vector<OutputOptions> taps;  // None, or a further sink for each operator, which is no part of the state.
+  bool is_share = false;            // Of a network. Then no operator's results depend on which others run beside it.
 };
 
 }  // namespace millrace

@@ -53,7 +53,8 @@ Intake::Intake(const StreamOptions& stream, bool arrival_time, const Limits& lim
       options_(read_options_for(stream, {}, everything_, limits)),
       tag_(random_name().substr(0, 8)),
       slot_(std::make_shared<Slot>()),
-      source_(source_of_messages(slot_, stream, {stream.shared_blank_nodes ? "" : "h" + tag_, "hs"}, limits)) {
+      source_(source_of_messages(
+          slot_, stream, {stream.shared_blank_nodes && !stream.mapping.is_given() ? "" : "h" + tag_, "hs"}, limits)) {
   everything_.keep({}, {});
   options_.stop_at_fault = options_.keep_metadata = true;
   options_.arrival_time = options_.takes_plain_triples = arrival_time;

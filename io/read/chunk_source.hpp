@@ -40,6 +40,7 @@ struct Workbench {
   std::vector<Message> messages;
   std::optional<Chunk::Notice> notice;
   std::shared_ptr<Chunk> parsed;  // If taking the block was to parse it.
+  std::shared_ptr<void> desk;     // What only its source knows of. It must not outlive that.
 };
 
 class ChunkSource {

@@ -133,7 +133,7 @@ class MessageSource final : public ChunkSource {
       if (message.refused_bytes > 0) {
         refuse(message.refused_bytes, text, bench.builder);
       } else if (options_.read) {
-        options_.read(text, message.number, bench.builder);
+        options_.read(text, bench);
       } else if (is_dscep(text)) {
         dscep::read_message(text, {message.number}, bench.builder);
       } else if (is_jelly(text)) {

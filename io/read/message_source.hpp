@@ -18,7 +18,7 @@ struct MessageOptions {
   std::string scope;  // Starts the name of each BlankScope. Empty for the stream that has the main one.
 
   // If there is one, it reads each message in place of the readers of RDF. Many threads call it at once.
-  std::function<void(std::string_view text, std::uint64_t number, ChunkBuilder& builder)> read;
+  std::function<void(std::string_view text, Workbench& bench)> read;
 };
 
 std::unique_ptr<ChunkSource> make_message_source(std::shared_ptr<Receiver> receiver, const MessageOptions& options);

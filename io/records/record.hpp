@@ -47,7 +47,8 @@ struct Record {
   const Layout* layout = nullptr;
   std::uint64_t number = 0;  // From 1, in its file or message.
   std::uint64_t line = 0;
-  std::uint64_t indent = 0;  // Code points before it on its line.
+  std::uint64_t indent = 0;   // Code points before it on its line.
+  std::uint64_t message = 0;  // Its number; 0 in a file.
 
   // `part` lies in the text.
   [[nodiscard]] Place place_of(std::string_view part) const;

@@ -12,6 +12,7 @@ import pytest
 from support.mosquitto import Broker
 from support.program import TIMEOUT
 from support.readings import EX, GENERATED_AT, event, events, query, windows
+from support.server import serving
 
 OPEN = "allow_anonymous true"
 STATE = ("--state", "state")
@@ -292,3 +293,19 @@ def test_mistakes(millrace, network, write, rest, options, cause):
     err = millrace.call("produce", write("s.nq", events(1)), "--to", address, *options, status=2).err
     assert cause in err
     assert "hidden" not in err
+
+
+def test_a_server_maps_a_topic_and_misses_nothing_while_it_is_stopped(millrace, broker, write):
+    mapping = write("mapping.rq", f"CONSTRUCT {{ [] <{EX}value> ?degrees }} {{}}")
+    options = (*STATE, "--stream", f"{EX}s={broker.address('in')}", "--mapping", mapping, "--time-field", "at")
+
+    def publish(second):
+        broker.publish("in", json.dumps({"at": f"2024-01-01T00:00:{second:02}Z", "degrees": second}))
+
+    with serving(millrace, *options) as server:
+        server.put_query("q", query())
+        publish(1)
+    publish(2)
+    with serving(millrace, *options) as server:
+        publish(11)
+        assert windows(server.results("q", 1)[0].encode()) == {10: [1, 2]}

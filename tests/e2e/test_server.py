@@ -435,3 +435,12 @@ def test_a_node_shows_its_network(millrace, write):
         node.process.finish()
     assert shown == (millrace.folder / "out.jsonl").read_text().splitlines()
     assert windows(shown) == {10: [3], 20: [23]}
+
+
+def test_the_same_record_posted_twice_gets_other_fresh_values(millrace):
+    with serving(millrace) as server:
+        server.put_stream(S, "", f"CONSTRUCT {{ [] <{EX}value> ?id }} {{ BIND(STRUUID() AS ?id) }}")
+        server.put_query("q", query())
+        for body in ['{"time": "2024-01-01T00:00:01Z"}'] * 2 + ["#end"]:
+            server.post(S, body)
+        assert len(set(windows(server.results("q"))[10])) == 2

@@ -1,7 +1,6 @@
 """The server as other people's tools see it: SPARQL clients, schemathesis and Prometheus."""
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ import rdflib
 import SPARQLWrapper
 from rdflib.plugins.stores.sparqlstore import SPARQLUpdateStore
 
-from support.program import TIMEOUT, unavailable
+from support.program import TIMEOUT
 from support.readings import EX, START, events, query
 from support.server import serving
 
@@ -95,8 +94,6 @@ def test_every_route_is_described(server):
 
 
 def test_promtool_accepts_the_metrics(server):
-    if not shutil.which("promtool"):
-        unavailable("promtool is not installed", "MILLRACE_REQUIRE_DATA")
     server.put_stream(EX + "s")
     server.put_stream("ünïcode")
     server.put_query("q", query())
