@@ -1,5 +1,3 @@
-target_sources(millrace_host PRIVATE ${PROJECT_SOURCE_DIR}/host/options/run_assembly.cpp)
-
 # The one library that other programs link. Its header is the only one that is installed.
 add_library(millrace_library SHARED exchange.cpp job.cpp query.cpp result.cpp run.cpp)
 add_library(Millrace::millrace ALIAS millrace_library)

@@ -91,10 +91,6 @@ target_link_libraries(millrace_io PUBLIC millrace_kb millrace_text
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::ZMQ PkgConfig::ZSTD ZLIB::ZLIB)
 millrace_load_late(millrace_io CURL)
 millrace_load_late(millrace_io RDKAFKA)
-
-# Its soname is not the start of its file's name, as millrace_load_late() assumes.
-list(GET MOSQUITTO_LINK_LIBRARIES 0 mosquitto_library)
-target_include_directories(millrace_io SYSTEM PRIVATE ${MOSQUITTO_INCLUDE_DIRS})
-target_compile_definitions(millrace_io PRIVATE MILLRACE_MOSQUITTO_LIBRARY="${mosquitto_library}.1")
+millrace_load_late(millrace_io MOSQUITTO)
 
 add_subdirectory(records)

@@ -20,7 +20,7 @@ install(FILES ${made}/_millrace DESTINATION ${share}/zsh/site-functions COMPONEN
 install(FILES millrace.service DESTINATION lib/systemd/system)
 install(FILES ../LICENSE ../README.md DESTINATION ${share}/doc/millrace)
 install(DIRECTORY ../docs ../examples DESTINATION ${share}/doc/millrace USE_SOURCE_PERMISSIONS
-  PATTERN __pycache__ EXCLUDE PATTERN thesis/data EXCLUDE)
+  PATTERN __pycache__ EXCLUDE PATTERN data EXCLUDE)
 
 set(config ${CMAKE_INSTALL_LIBDIR}/cmake/Millrace)
 install(TARGETS millrace_library EXPORT Millrace)
@@ -48,7 +48,4 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/debian/cpack.cmake)
 set(CPACK_MILLRACE_BUILD_DIR ${PROJECT_BINARY_DIR})
 get_property(CPACK_MILLRACE_LATE_LIBRARIES GLOBAL PROPERTY MILLRACE_LATE_LIBRARIES)
-list(GET MOSQUITTO_LINK_LIBRARIES 0 mosquitto)  # It does not go through millrace_load_late().
-file(REAL_PATH ${mosquitto} mosquitto)
-list(APPEND CPACK_MILLRACE_LATE_LIBRARIES ${mosquitto})
 include(CPack)

@@ -97,7 +97,8 @@ class ServeCommand final : public Command {
                 const Transport transport = transport_of(address);
                 if (iri.empty() || (transport != Transport::plain && transport != Transport::mqtt))
                   throw UsageError(fmt::format("{} takes IRI=ENDPOINT, with tcp://, ipc:// or mqtt://", option));
-                options_.sources.push_back({{bare(iri)}, address});
+                options_.sources.emplace_back().address = address;
+                options_.sources.back().stream.iri = bare(iri);
               })
         .is_repeatable = true;
     own.value(

@@ -2,6 +2,7 @@ target_sources(millrace_host PRIVATE
   command.cpp
   common_options.cpp
   mapping_options.cpp
+  run_assembly.cpp
   run_options.cpp
   service_options.cpp
   settings.cpp
