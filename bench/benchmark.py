@@ -35,6 +35,7 @@ from sections import (
     peers,
     scenarios,
     sequences,
+    server,
     threads,
 )
 
@@ -46,6 +47,7 @@ SECTIONS: dict[str, Callable[[Plan], Findings]] = {
     "parts": parts.run,
     "network": network.run,
     "links": links.run,
+    "server": server.run,
     "sequences": sequences.run,
     "instances": instances.run,
     "scenarios": scenarios.run,
