@@ -27,8 +27,8 @@ Channel::Channel(const ChannelLimits& limits, const std::filesystem::path& folde
 }
 
 void Channel::push(std::uint64_t stamp, std::string text) {
-  text.shrink_to_fit();
-  const std::uint64_t before = std::exchange(total_bytes_, total_bytes_ + text.size() + entry_overhead_bytes);
+  if (text.capacity() > text.size() + (text.size() / 4)) text.shrink_to_fit();
+  const std::uint64_t before = std::exchange(total_bytes_, total_bytes_ + text.capacity() + entry_overhead_bytes);
   entries_.push_back({end_++, stamp, std::make_shared<const std::string>(std::move(text)), before, Clock::now()});
 }
 

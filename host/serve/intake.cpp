@@ -74,7 +74,7 @@ Intake::Parsed Intake::parse(const Message& body) {
   slot_->fill(body);
   if (source_->take(*bench, false) != ChunkSource::Taken::block) return {};
   lock.unlock();
-  Parsed parsed;
+  Parsed parsed{.body_bytes = body.text.size()};
   EventCollector collector(parsed.events);
   EventAssembler assembler("the body", options_, false, collector);
   assembler.add(source_->parse(*bench));
@@ -93,6 +93,7 @@ Intake::Parsed Intake::parse(const Message& body) {
 
 std::string Intake::write(const Parsed& parsed, std::optional<Timestamp> arrival) {
   std::string text;
+  text.reserve(parsed.body_bytes + (parsed.body_bytes / 8));
   for (const Event& event : parsed.events) {
     if (!arrival || event.size > 0) append_event(event, arrival, text);
   }
@@ -102,7 +103,7 @@ std::string Intake::write(const Parsed& parsed, std::optional<Timestamp> arrival
 void Intake::append_term(std::string_view term, std::string& out) const {
   if (term.starts_with(scoped_label_start)) {
     term.remove_prefix(scoped_label_start.size());
-    if (term.starts_with('h' + tag_)) term.remove_prefix(tag_.size() + 1);
+    if (term.starts_with('h') && term.substr(1).starts_with(tag_)) term.remove_prefix(tag_.size() + 1);
     out.append("_:").append(tag_).append(term);
   } else {
     out += term;
