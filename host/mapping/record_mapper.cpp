@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "host/exec/result_builder.hpp"
 #include "io/read/event.hpp"
@@ -87,6 +88,7 @@ std::size_t RecordMapper::read_records(std::size_t most) {
   times_.clear();
   faults_.clear();
   const TermId first_row = reader_.literal("0");
+  std::vector<const records::Record*> lacking(mapped.fields.size());  // By field, the first that has no value.
   for (std::uint32_t number = 0; number < most && table_.size() < most_batch_cells; ++number) {
     const records::Record& record = records_[batch_begin_ + number];
     Moment& moment = moments_.emplace_back(Moment{0, record.number});
@@ -102,19 +104,67 @@ std::size_t RecordMapper::read_records(std::size_t most) {
     if (mapping_.draws_by_chance())
       moment.nanoseconds = static_cast<std::int64_t>((std::hash<std::string_view>()(record.text) ^ scope_hash_) +
                                                      (record.message << 32U));
-    for (std::size_t row = 0; row < reader_.rows(); ++row) {
-      table_.push_back(number);
-      table_.push_back(row == 0 ? first_row : reader_.literal(std::to_string(row)));
-      for (const TermId term : reader_.row(row).first(mapped.variables.size())) table_.push_back(term);
-      if (mapped.row_number) table_.push_back(reader_.literal(std::to_string(record.number), vocabulary::xsd_integer));
-    }
+    add_rows(record, number, first_row);
+    if (record.layout->is_json) note_fields(record, lacking);
+    if (number == 0 && record.number == 1) doubt_time(record);
+  }
+  for (std::size_t field = 0; field < lacking.size(); ++field) {
+    if (lacking[field] == nullptr || !mapping_.meets(field)) continue;
+    builder_.add_warning(
+        Error(lacking[field]->place_of(lacking[field]->text),
+              fmt::format("the mapping reads ?{}, and this record has no such value", mapped.fields[field].name),
+              "a key must have the same case, and {\"a\": {\"b\": 1}} gives ?a_b; this is said once"));
   }
   return moments_.size();
 }
 
+void RecordMapper::add_rows(const records::Record& record, std::uint32_t number, TermId first_row) {
+  const MappedFields& mapped = mapping_.mapped();
+  std::set<std::vector<std::uint32_t>> seen;
+  const auto is_new_to = [&](std::size_t subquery, std::size_t row) {
+    std::vector<std::uint32_t> items{static_cast<std::uint32_t>(subquery)};
+    for (const std::size_t field : mapping_.subqueries()[subquery]) items.push_back(reader_.origin(row, field));
+    return seen.insert(std::move(items)).second;
+  };
+  for (std::size_t row = 0; row < reader_.rows(); ++row) {
+    table_.push_back(number);
+    table_.push_back(row == 0 ? first_row : reader_.literal(std::to_string(row)));
+    for (const TermId term : reader_.row(row).first(mapped.variables.size())) table_.push_back(term);
+    if (mapped.row_number) table_.push_back(reader_.literal(std::to_string(record.number), vocabulary::xsd_integer));
+    for (std::size_t subquery = 0; subquery < mapping_.subqueries().size(); ++subquery)
+      table_.push_back(reader_.rows() == 1 || is_new_to(subquery, row) ? first_row : unbound);
+  }
+}
+
+// A table's header shows what it has. Of JSON, only the first batch can show that a name is wrong.
+void RecordMapper::note_fields(const records::Record& record, std::vector<const records::Record*>& lacking) const {
+  const std::vector<records::Field>& fields = mapping_.mapped().fields;
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    if (reader_.row(0)[field] != unbound) {
+      static_cast<void>(mapping_.meets(field));
+    } else if (lacking[field] == nullptr && fields[field].is_required && !fields[field].is_time) {
+      lacking[field] = &record;
+    }
+  }
+}
+
+void RecordMapper::doubt_time(const records::Record& record) {
+  const std::optional<records::StatedTime>& time = reader_.time();
+  if (!time || !time->parsed.from_number || record.message > 1) return;
+  const std::int64_t digits = time->parsed.time.time_since_epoch() / builder_.options().time_unit;
+  if (digits < 19'500'000 || digits > 21'000'000) return;
+  const std::chrono::year_month_day date{std::chrono::year(static_cast<int>(digits / 10'000)),
+                                         std::chrono::month(digits / 100 % 100), std::chrono::day(digits % 100)};
+  if (!date.ok()) return;
+  builder_.add_warning(
+      Error(record.place_of(record.text),
+            fmt::format("the time {} is read as a number, which is {}", digits, format_timestamp(time->parsed.time)),
+            "if it is a date, have the mapping make the time of its parts with SUBSTR"));
+}
+
 void RecordMapper::run_program(std::uint32_t records) {
   const MappedFields& mapped = mapping_.mapped();
-  const std::size_t stride = 2 + mapped.variables.size() + (mapped.row_number ? 1 : 0);
+  const std::size_t stride = 2 + mapped.variables.size() + (mapped.row_number ? 1 : 0) + mapping_.subqueries().size();
   const std::size_t rows = table_.size() / stride;
   const Slice cells{static_cast<std::uint32_t>(mapping_.program().words.size()),
                     static_cast<std::uint32_t>(rows * (stride + 1))};

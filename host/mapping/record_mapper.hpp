@@ -30,6 +30,9 @@ class RecordMapper {
  private:
   void evaluate();
   std::size_t read_records(std::size_t most);
+  void add_rows(const records::Record& record, std::uint32_t number, TermId first_row);
+  void note_fields(const records::Record& record, std::vector<const records::Record*>& lacking) const;
+  void doubt_time(const records::Record& record);
   void run_program(std::uint32_t records);
   void sort_solutions(std::uint32_t records);
   void add_event(const records::Record& record, std::size_t number);

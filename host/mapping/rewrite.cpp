@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <set>
 
 #include "host/plan/scoping.hpp"
 #include "host/query/traversal.hpp"
@@ -24,23 +26,58 @@ class MappingRewriter {
     algebra::Values table{{result_.row}};
     table.variables.insert(table.variables.end(), mapped.variables.begin(), mapped.variables.end());
     if (mapped.row_number) table.variables.push_back(*mapped.row_number);
+    for_each_pattern(*query.pattern, [&](const algebra::Pattern& pattern) {
+      if (!algebra::is_one_of<algebra::Project>(pattern)) return;
+      std::vector<std::size_t> fields = fields_in(pattern);
+      if (fields.empty()) return;
+      result_.subqueries.push_back(std::move(fields));
+      table.variables.push_back(own_rows_[&pattern] = add_variable());
+    });
     table.rows.emplace_back(table.variables.size()).front() = algebra::Constant{"\"0\""};
-    table_ = {std::move(table), query.pattern->range};
+    whole_table_ = std::make_shared<const algebra::Pattern>(algebra::Pattern{std::move(table), query.pattern->range});
   }
 
   RewrittenMapping run() {
     if (mapped_.time) query_.selected.push_back(*mapped_.time);
-    query_.pattern = rewrite(*query_.pattern, false);
+    query_.pattern = rewrite(*query_.pattern, whole_table_, false);
     return result_;
   }
 
  private:
-  // The modifiers of one subquery stay together.
-  algebra::PatternPtr rewrite(const algebra::Pattern& pattern, bool is_under_modifier) {
+  [[nodiscard]] std::vector<std::size_t> fields_in(const algebra::Pattern& subquery) const {
     using namespace algebra;
-    if (is_one_of<Bgp>(pattern)) return std::make_shared<const Pattern>(table_);
+    std::set<Variable> named;
+    for_each_expression(subquery, [&](const Expression& each) {
+      if (each.op == Operator::variable) named.insert(each.variable);
+    });
+    for_each_pattern(subquery, [&](const Pattern& each) {
+      if (const auto* own = std::get_if<Project>(&each.node))
+        named.insert(own->variables.begin(), own->variables.end());
+      if (const auto* own = std::get_if<Group>(&each.node)) named.insert(own->keys.begin(), own->keys.end());
+      if (const auto* own = std::get_if<Values>(&each.node)) named.insert(own->variables.begin(), own->variables.end());
+    });
+    std::vector<std::size_t> fields;
+    for (std::size_t field = 0; field < mapped_.variables.size(); ++field) {
+      if (named.contains(mapped_.variables[field])) fields.push_back(field);
+    }
+    return fields;
+  }
+
+  [[nodiscard]] algebra::PatternPtr rows_where(algebra::Variable column) const {
+    using namespace algebra;
+    const Expression is_bound{.op = Operator::bound, .operands = {{.op = Operator::variable, .variable = column}}};
+    return std::make_shared<const Pattern>(Pattern{Filter{whole_table_, {is_bound}}, whole_table_->range});
+  }
+
+  // The modifiers of one subquery stay together.
+  algebra::PatternPtr rewrite(const algebra::Pattern& pattern, const algebra::PatternPtr& table,
+                              bool is_under_modifier) {
+    using namespace algebra;
+    const auto copy_of = [](const PatternPtr& own) { return std::make_shared<const Pattern>(*own); };
+    if (is_one_of<Bgp>(pattern)) return copy_of(table);
+    const PatternPtr inner = own_rows_.contains(&pattern) ? rows_where(own_rows_.at(&pattern)) : table;
     Pattern copy = with_inputs_replaced(pattern, [&](const Pattern& input) {
-      return rewrite(input, is_one_of<Distinct, Reduced, algebra::Slice>(pattern));
+      return rewrite(input, inner, is_one_of<Distinct, Reduced, algebra::Slice>(pattern));
     });
     if (auto* const extend = std::get_if<Extend>(&copy.node)) rewrite(extend->bindings);
     if (auto* const filter = std::get_if<Filter>(&copy.node)) {
@@ -48,8 +85,7 @@ class MappingRewriter {
     }
     PatternPtr made = std::make_shared<const Pattern>(std::move(copy));
     if (!is_one_of<Values>(pattern) && (is_under_modifier || modifiers_of(pattern).project == nullptr)) return made;
-    return std::make_shared<const Pattern>(
-        Pattern{Join{{std::make_shared<const Pattern>(table_), made}}, pattern.range});
+    return std::make_shared<const Pattern>(Pattern{Join{{copy_of(table), made}}, pattern.range});
   }
 
   // IRI() fails on a space, and SPARQL would then drop the record's triples without a word.
@@ -89,7 +125,8 @@ class MappingRewriter {
 
   algebra::Query& query_;
   const MappedFields& mapped_;
-  algebra::Pattern table_;
+  algebra::PatternPtr whole_table_;
+  std::map<const algebra::Pattern*, algebra::Variable> own_rows_;  // By subquery.
   RewrittenMapping result_;
 };
 

@@ -10,8 +10,13 @@ struct RewrittenMapping {
   // and its result.
   std::size_t checked_iris = 0;
 
-  // The table's first column, which tells the rows of one record apart. The fields follow, and then ?ROWNUM.
+  // The table's first column, which tells the rows of one record apart. The fields follow, then ?ROWNUM, and then a
+  // column for each subquery.
   algebra::Variable row{};
+
+  // The fields that each subquery names. Its column is bound in one row for each combination of their items, so that
+  // other arrays do not multiply its aggregates.
+  std::vector<std::vector<std::size_t>> subqueries;
 };
 
 RewrittenMapping rewrite_mapping(algebra::Query& query, const MappedFields& mapped);

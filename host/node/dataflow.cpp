@@ -134,6 +134,7 @@ bool Dataflow::waits_for_others() const {
 }
 
 void Dataflow::rest() {
+  options_.on_rest();
   show_status();
   if (options_.watcher != nullptr) options_.watcher->rest();
 }

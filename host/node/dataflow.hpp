@@ -36,6 +36,7 @@ class Dataflow final : public Work {
     std::optional<Duration> idle;
     bool arrival_time = false;
     Watcher* watcher = nullptr;
+    std::function<void()> on_rest = [] {};
   };
 
   // `inputs` and `queries` are numbered as in `wiring`. The KB's `updates`, if any, are the input after those.

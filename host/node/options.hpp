@@ -142,6 +142,7 @@ struct RunOptions {
   TransportOptions transport;
   std::vector<std::string> network_files;
   Watcher* watcher = nullptr;
+  bool diagnoses_early = false;     // Why a query gives nothing, for a run that may never end.
   std::vector<OutputOptions> taps;  // None, or a further sink for each operator, which is no part of the state.
   bool is_share = false;            // Of a network. Then no operator's results depend on which others run beside it.
 };

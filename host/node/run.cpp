@@ -101,9 +101,10 @@ class Run {
     rejects_.emplace(options_.rejects_path, log_, stats_, state(), options_.watcher);
     const ReaderContext context{held_, *rejects_, log_, stats_};
     inputs_->open(context, held_updates_, gpus, pace, stop_);
-    Dataflow dataflow(wiring_, inputs_->for_dataflow(), inputs_->updates(), start_queries(context),
-                      {pace.backlog_bytes, options_.idle, options_.arrival_time, options_.watcher}, held_,
-                      *connections_, log_);
+    Dataflow dataflow(
+        wiring_, inputs_->for_dataflow(), inputs_->updates(), start_queries(context),
+        {pace.backlog_bytes, options_.idle, options_.arrival_time, options_.watcher, [this] { diagnose(); }}, held_,
+        *connections_, log_);
     sinks_->open();
     rejects_->open();
     if (state() != nullptr && state()->is_resumed()) log_.note("resuming from " + state()->path());
@@ -118,6 +119,10 @@ class Run {
     for (const Stats& counted : thread_stats) stats_.add(counted);
     for (const auto& gpu : gpus) stats_.peak_device_bytes += gpu->budget().peak();
     finish(complete, steps);
+  }
+
+  void diagnose() {
+    if (options_.diagnoses_early) std::ranges::for_each(queries_, &RunningQuery::tell_near_miss);
   }
 
   void finish(bool complete, Steps& steps) {

@@ -164,6 +164,15 @@ StreamOperator& RunningQuery::start(const std::vector<StreamRules>& rules, Desti
                                   std::move(destinations), pace());
 }
 
+void RunningQuery::tell_near_miss() {
+  constexpr std::uint64_t telling_evaluations = 3;
+  if (observations_.has_result() || stream_operator_->status().evaluations < telling_evaluations ||
+      std::exchange(has_looked_for_miss_, true))
+    return;
+  const Error why = prepared_.explain_no_results(dataset_, options_.resources.limits, observations_, profile_);
+  if (!why.help().empty()) log_.warn(why);
+}
+
 void RunningQuery::report(bool has_seen_all, Stats& stats) const {
   Stats own = stream_operator_->stats();
   own.peak_device_bytes = std::max(peak_device_bytes_, backends_ ? backends_->peak_device_bytes() : 0);

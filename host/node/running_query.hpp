@@ -41,6 +41,9 @@ class RunningQuery {
   // also says what is to be said of that.
   void report(bool has_seen_all, Stats& stats) const;
 
+  // While no job is running. Once it has had a few windows and no result, it says what in the data comes close.
+  void tell_near_miss();
+
   // What a stop discards.
   [[nodiscard]] Scheduler::Open open_windows() const { return stream_operator_->windows().open(); }
   [[nodiscard]] std::optional<Timestamp> awaits_updates_from() const {
@@ -64,6 +67,7 @@ class RunningQuery {
   Profile profile_;
   Observations observations_;
   std::optional<ChangingKb> changes_;
+  bool has_looked_for_miss_ = false;
   TextMemories text_memories_;
   std::optional<Backends> backends_;
   std::uint64_t peak_device_bytes_ = 0;  // Of earlier versions of the KB.

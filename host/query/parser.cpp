@@ -71,7 +71,8 @@ void Grammar::fail_at_form() const {
   constexpr std::array updates{"INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH"};
   if (std::ranges::any_of(updates, [this](const char* keyword) { return at(keyword); })) {
     fail_invalid(token_range(), "this is an update, not a query",
-                 "a query starts with SELECT, CONSTRUCT, ASK or DESCRIBE; `millrace serve` takes updates at /sparql");
+                 "a query starts with SELECT, CONSTRUCT, ASK or DESCRIBE; `millrace serve` takes an update at /sparql, "
+                 "as `update=` or application/sparql-update");
   }
   const bool like_turtle = at(".") || token().kind == TokenKind::language;
   fail_expecting("SELECT, CONSTRUCT, ASK or DESCRIBE",

@@ -31,7 +31,7 @@ unsigned status_of(const Error& error) {
 Response problem_of(const Error& error) {
   const unsigned status = status_of(error);
   Json body{{"status", status}, {"title", http::reason_of(status)}, {"detail", error.what()}};
-  if (!error.help().empty()) body["help"] = error.help();
+  if (!error.help().empty()) body["help"] = with_settings_named(error.help());
   const Place& place = error.place();
   if (place.line > 0) body["line"] = place.line;
   if (place.column > 0) body.update({{"column", place.column}, {"width", place.width}});

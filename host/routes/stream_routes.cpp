@@ -32,6 +32,8 @@ Json json_of_stream(const Stream& stream, const Directory& directory) {
           {"rejected", counts.rejected},
           {"latest", json_of(counts.latest)},
           {"kept_bytes", stream.channel()->bytes()},
+          {"notes", counts.notes},
+          {"mapping", text_or_null(stream.definition().mapping)},
           {"settings", json_of(stream.definition().settings)}};
 }
 
@@ -60,6 +62,12 @@ Response show_counts(const Call& call, unsigned status) {
   return json_reply(json_of_stream(*directory->stream(iri_of(call)), *directory), status);
 }
 
+bool is_fed(const Directory& directory, const std::string& iri) {
+  return directory.streams.contains(iri) && directory.stream(iri)->producer().empty() &&
+         !directory.stream(iri)->channel()->has_ended();
+}
+
+// A producer that only makes sure that its stream is there must not wipe out its mapping.
 Response put_stream(Call& call) {
   Registry& registry = call.registry();
   StreamDefinition definition{iri_of(call), http::form_fields(call.request.query)};
@@ -71,8 +79,12 @@ Response put_stream(Call& call) {
                  TurtleSyntax::turtle, writer);
     definition.description = std::move(writer.text);
   } else {
+    if (text.find_first_not_of(" \t\r\n") == text.find("@prefix") && !text.empty())
+      throw Refusal(400, "the body of PUT is a mapping", "POST feeds a stream");
     definition.mapping = text;
   }
+  if (definition == StreamDefinition{definition.iri} && is_fed(*call.site.directory(), definition.iri))
+    return show_counts(call, 200);
   return show_counts(call, registry.put_stream(definition) ? 201 : 200);
 }
 
@@ -98,7 +110,7 @@ Response post_events(Call& call) {
   if (is_end_message(call.request.body) && !call.caller.may(Right::all))
     throw Refusal(403, "this token may not end a stream");
   const Stream::Counts taken = registry.post(iri, {call.request.body, call.request.body.size()}, longest_wait_for_room);
-  return json_reply({{"events", taken.events}, {"triples", taken.triples}}, 202);
+  return json_reply({{"events", taken.events}, {"triples", taken.triples}, {"notes", taken.notes}}, 202);
 }
 
 Response remove_stream(Call& call) {

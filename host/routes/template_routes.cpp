@@ -78,6 +78,8 @@ Response put_instance(Call& call) {
     definition.instances = call.take_text();
     if (definition.instances.empty()) throw Refusal(400, "the table is empty");
   } else if (!call.request.body.empty()) {
+    if (call.request.body.find('{') == std::string::npos)
+      throw Refusal(400, "the body is not a JSON object", "send a table as text/csv");
     for (const Json body = call.json_body(); const auto& [name, value] : body.items()) {
       if (!value.is_primitive() || value.is_null() || name.find('=') != std::string::npos)
         throw Refusal(400,

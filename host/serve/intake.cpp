@@ -17,8 +17,8 @@ Timestamp present() { return std::chrono::system_clock::now(); }
 
 class EventCollector final : public EventHandler {
  public:
-  explicit EventCollector(std::vector<Event>& events) : events_(events) {}
-  void accept(Event event) override { events_.push_back(std::move(event)); }
+  explicit EventCollector(Intake::Parsed& parsed) : parsed_(parsed) {}
+  void accept(Event event) override { parsed_.events.push_back(std::move(event)); }
 
   // The reader's help is for files, and names options that a stream does not have.
   void reject(const Fault& fault, const Event& /*event*/) override {
@@ -29,10 +29,10 @@ class EventCollector final : public EventHandler {
           "give each graph a prov:generatedAtTime, or register the stream with time-property=IRI or arrival-time=true";
     own.raise();
   }
-  void warn(const Error& /*warning*/) override {}
+  void warn(const Error& warning) override { parsed_.warnings.push_back(warning); }
 
  private:
-  std::vector<Event>& events_;
+  Intake::Parsed& parsed_;
 };
 
 }  // namespace
@@ -75,7 +75,7 @@ Intake::Parsed Intake::parse(const Message& body) {
   if (source_->take(*bench, false) != ChunkSource::Taken::block) return {};
   lock.unlock();
   Parsed parsed{.body_bytes = body.text.size()};
-  EventCollector collector(parsed.events);
+  EventCollector collector(parsed);
   EventAssembler assembler("the body", options_, false, collector);
   assembler.add(source_->parse(*bench));
   assembler.finish();

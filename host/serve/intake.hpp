@@ -15,6 +15,7 @@ class Intake {
  public:
   struct Parsed {
     std::vector<Event> events;  // In order of time, with the heartbeats.
+    std::vector<Error> warnings;
     std::size_t body_bytes = 0;
   };
 

@@ -4,6 +4,7 @@
 #include "host/node/query_file.hpp"
 #include "host/options/run_options.hpp"
 #include "host/options/values.hpp"
+#include "host/serve/stream.hpp"
 
 namespace millrace::serve {
 
@@ -60,10 +61,28 @@ algebra::Query read_as_template(const QueryDefinition& definition, const Registr
 
 void NoteTaker::warn(const Error& warning) { note(summary_of(warning)); }
 
+void keep_note(std::deque<std::string>& notes, const std::string& note) {
+  constexpr std::size_t most_notes = 10;
+  std::erase(notes, note);
+  notes.push_back(note);
+  if (notes.size() > most_notes) notes.pop_front();
+}
+
+std::string with_settings_named(std::string text) {
+  if (text.find("--") == std::string::npos) return text;
+  std::vector<std::string> names = stream_setting_names(true);
+  std::ranges::move(query_setting_names(), std::back_inserter(names));
+  for (const std::string& name : names) {
+    for (std::size_t at = 0; (at = text.find("--" + name, at)) != std::string::npos;)
+      text.replace(at, 2, "the setting ");
+  }
+  return text;
+}
+
 std::string summary_of(const Error& error) {
   std::string text = error.what();
   if (error.place().line > 0) text.insert(0, to_string(error.place()) + ": ");
-  return error.help().empty() ? text : text + "; " + error.help();
+  return error.help().empty() ? text : text + "; " + with_settings_named(error.help());
 }
 
 }  // namespace millrace::serve

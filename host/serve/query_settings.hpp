@@ -31,7 +31,13 @@ class NoteTaker : public Log {
   std::vector<std::string> notes;
 };
 
+// Keeps the last few that differ.
+void keep_note(std::deque<std::string>& notes, const std::string& note);
+
 // On one line, with its place and help.
 std::string summary_of(const Error& error);
+
+// Where a message names an option that is a setting, a client is told of the setting.
+std::string with_settings_named(std::string text);
 
 }  // namespace millrace::serve

@@ -10,8 +10,6 @@
 namespace millrace::serve {
 namespace {
 
-constexpr std::size_t most_notes = 10;
-
 // Neither is an IRI, so no stream has such an address.
 const std::string updates_address = std::string(local_scheme) + "the KB's updates";
 const std::string results_address = std::string(local_scheme) + "the results";
@@ -52,6 +50,7 @@ StandingQuery::StandingQuery(const QueryDefinition& definition, RunOptions run, 
   run_.ignores_silent_updates = true;
   run_.transport.local = this;
   run_.watcher = this;
+  run_.diagnoses_early = true;
 }
 
 StandingQuery::~StandingQuery() {
@@ -229,12 +228,12 @@ std::unique_ptr<Sender> StandingQuery::open_sender(const Endpoint& endpoint) {
   });
 }
 
-// What a run says of its state folder is for the operator, who has been told once for all queries.
+// A client has nothing to do with a run's files.
 void StandingQuery::note(const std::string& news) {
+  if (news.find("--rejects") != std::string::npos) return;
   if (!run_.state.path.empty() && news.find(run_.state.path) != std::string::npos) return;
   const std::scoped_lock lock(mutex_);
-  status_.notes.push_back(for_clients(news));
-  if (status_.notes.size() > most_notes) status_.notes.pop_front();
+  keep_note(status_.notes, for_clients(news));
 }
 
 }  // namespace millrace::serve

@@ -4,6 +4,7 @@
 
 #include "host/options/mapping_options.hpp"
 #include "host/options/run_options.hpp"
+#include "host/serve/query_settings.hpp"
 #include "io/http/message.hpp"
 #include "io/text/iri.hpp"
 #include "io/text/unicode.hpp"
@@ -36,6 +37,11 @@ Stream::Stream(StreamDefinition definition, const RegistryOptions& options) : de
   add_stream_options(reader, stream);
   reader.group({}).flag("--arrival-time", {}, arrival_time_);
   stream.mapping.text = definition_.mapping;
+  for (const auto& [name, value] : definition_.settings) {
+    const bool is_of_mapping =
+        std::ranges::count(stream_setting_names(true), name) > std::ranges::count(stream_setting_names(false), name);
+    if (is_of_mapping && definition_.mapping.empty()) throw UsageError(name + " needs a mapping, as the body");
+  }
   reader.apply(definition_.settings, stream_setting_names(!definition_.mapping.empty()));
   stream.time_property = spelled_setting("time-property", stream.time_property);
   stream.metadata_graph = spelled_setting("metadata-graph", stream.metadata_graph);
@@ -79,6 +85,7 @@ Stream::Counts Stream::post(const Message& message, Clock::time_point deadline) 
     counts_.events += added.events;
     counts_.triples += added.triples;
     counts_.latest = std::max(counts_.latest, added.latest);
+    for (const std::string& note : added.notes) keep_note(counts_.notes, note);
     return added;
   } catch (const http::Refusal&) {
     throw;
@@ -94,6 +101,12 @@ Stream::Counts Stream::add(const Message& body) {
   const bool is_end = is_end_message(body.text);
   const Intake::Parsed parsed = is_end ? Intake::Parsed{} : intake_->parse(body);
   Counts added;
+  for (const Error& warning : parsed.warnings) added.notes.push_back(summary_of(warning));
+  if (!is_end && parsed.events.empty()) {
+    added.notes.emplace_back(definition_.mapping.empty()
+                                 ? "a message had no event and no timestamp; curl needs --data-binary to keep line ends"
+                                 : "the mapping gave no triple for any record of a message");
+  }
   for (const Event& event : parsed.events) {
     added.events += event.size > 0 ? 1 : 0;
     added.triples += event.size;

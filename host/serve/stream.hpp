@@ -16,6 +16,7 @@ class Stream {
     std::uint64_t triples = 0;
     std::uint64_t rejected = 0;
     std::optional<Timestamp> latest;
+    std::deque<std::string> notes;  // The latest warnings.
   };
 
   // One that is fed. Throws if the definition is bad. It needs a channel before it is used.

@@ -130,11 +130,12 @@ class HeaderSearch {
       if (column == no_such_column || std::ranges::count(heading.names, heading.names[column]) == 1) continue;
       throw SyntaxError(place_of(heading), fmt::format("two columns have the name {}", cited(heading.names[column])));
     }
-    return {.separator = heading.separator,
-            .header = std::string(heading.row),
-            .width = heading.names.size(),
-            .columns = heading.columns,
-            .habits = {options_.date_order, options_.decimal_mark, heading.separator == ';'}};
+    return {
+        .separator = heading.separator,
+        .header = std::string(heading.row),
+        .width = heading.names.size(),
+        .columns = heading.columns,
+        .habits = {options_.date_order, options_.decimal_mark, heading.separator == ';' || heading.separator == '\t'}};
   }
 
   [[nodiscard]] Place place_of(const Heading& heading) const {

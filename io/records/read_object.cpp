@@ -117,10 +117,13 @@ class RecordReader::JsonHandler {
     return text;
   }
 
+  // Until the record ends, a cell has the number of its origin.
   void set(std::size_t field, TermId term) {
     ++changes_;
+    const TermId origin = term == unbound ? unbound : static_cast<TermId>(reader_.values_read_.size());
+    reader_.values_read_.push_back(term);
     for (std::size_t cell = field; cell < reader_.cells_.size(); cell += reader_.fields_.size()) {
-      if (std::exchange(reader_.cells_[cell], term) != unbound)
+      if (std::exchange(reader_.cells_[cell], origin) != unbound)
         throw SyntaxError(fmt::format("this is a second value for ?{}", path_));
     }
   }
@@ -212,7 +215,10 @@ class RecordReader::JsonHandler {
 void RecordReader::read_object(const Record& record) {
   if (record.text.empty()) throw SyntaxError(record.place_of(record.text), "the array of records is never closed");
   if (record.text[0] != '{') throw SyntaxError(record.place_of(record.text), "a record of JSON must be an object");
+  values_read_.assign(1, unbound);
   JsonHandler(*this, record).run();
+  if (rows_ > 1) origins_ = cells_;
+  for (TermId& cell : cells_) cell = values_read_[cell];
 }
 
 }  // namespace millrace::records

@@ -27,7 +27,7 @@ struct Field {
 struct Habits {
   DateOrder date_order = DateOrder::unknown;
   DecimalMark decimal_mark = DecimalMark::unknown;
-  bool doubts_point = false;  // Semicolons are what spreadsheets write where 1.234 is a whole number.
+  bool doubts_point = false;  // Semicolons and tabs are what spreadsheets write where 1.234 is a whole number.
 };
 
 inline constexpr std::size_t no_such_column = ~std::size_t{0};

@@ -10,7 +10,8 @@ namespace millrace::records {
 
 void note_time(std::optional<StatedTime>& of_record, const StatedTime& time) {
   if (of_record && of_record->parsed.time != time.parsed.time)
-    throw SyntaxError("this record has two times, and is to be one event");
+    throw SyntaxError("this record has two times, and is to be one event",
+                      "several records are an array at the top, or one to a line");
   of_record = time;
 }
 

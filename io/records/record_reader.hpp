@@ -38,6 +38,12 @@ class RecordReader {
   [[nodiscard]] std::span<const TermId> row(std::size_t number) const {
     return std::span(cells_).subspan(number * fields_.size(), fields_.size());
   }
+
+  // Of a record with several rows: cells have the same number if they are of one place in it. 0 is for none.
+  [[nodiscard]] std::uint32_t origin(std::size_t row, std::size_t field) const {
+    return origins_[(row * fields_.size()) + field];
+  }
+
   [[nodiscard]] const std::optional<StatedTime>& time() const { return time_; }
 
   TermId literal(std::string_view lexical, std::string_view datatype_spelling = {});
@@ -62,6 +68,8 @@ class RecordReader {
   Limits limits_;
   Dictionary terms_;
   std::vector<TermId> cells_;
+  std::vector<std::uint32_t> origins_;
+  std::vector<TermId> values_read_;  // By origin.
   std::size_t rows_ = 0;
   std::optional<StatedTime> time_;
 

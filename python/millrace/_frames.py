@@ -74,16 +74,25 @@ def _spell_column(column: "pandas.Series[Any]") -> Iterable[str]:
     return [encode_basestring(value) if type(value) is str else spell(value) for value in column.tolist()]
 
 
+# One gap makes pandas turn a column of integers into floats, and 101.0 would give another IRI than 101.
+def _with_whole_numbers(column: "pandas.Series[Any]") -> "pandas.Series[Any]":
+    if column.dtype != "float64" or not column.hasnans:
+        return column
+    known = column.dropna()
+    return column.astype("Int64") if (known.abs() < 2**53).all() and (known % 1 == 0).all() else column
+
+
 def messages_of_frame(frame: pandas.DataFrame) -> Iterator[str]:
     """As JSON lines. The levels of its index that have names are fields too."""
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
     if frame.columns.has_duplicates:
         raise ValueError(f"the frame has the column {frame.columns[frame.columns.duplicated()][0]!r} twice")
+    whole = [_with_whole_numbers(column) for _, column in frame.items()]
     line = "{" + ",".join(encode_basestring(str(name)).replace("%", "%%") + ":%s" for name in frame.columns) + "}"
     step = 16 * RECORDS_PER_MESSAGE
     for start in range(0, len(frame), step):
-        columns = [_spell_column(column) for _, column in frame.iloc[start : start + step].items()]
+        columns = [_spell_column(column.iloc[start : start + step]) for column in whole]
         lines = [line % row for row in zip(*columns, strict=True)]
         for first in range(0, len(lines), RECORDS_PER_MESSAGE):
             yield "\n".join(lines[first : first + RECORDS_PER_MESSAGE])

@@ -52,6 +52,8 @@ class Run:
         They are a document as text or bytes; an rdflib graph or its triples, with their `time`; or, for a `mapping`, a
         dict, many dicts or a data frame. It waits while the run is behind, but not for results to be read.
         """
+        if isinstance(events, os.PathLike):
+            raise TypeError("push takes events, not a path: give it read_bytes(), or give the run `stream=`")
         for message in self._messages(events, time):
             self._call(self._own.push, message.encode() if isinstance(message, str) else message, str(stream))
 

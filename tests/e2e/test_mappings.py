@@ -411,3 +411,27 @@ def test_a_job_goes_on_with_the_same_mapping_and_no_other(millrace, write, job):
     write("m.rq", f"# Only its layout has changed.\n{PREFIXES}\n{INTEGER}")
     millrace.run(*arguments, stdin=table(1, 11, 12, 21).encode())
     assert windows(out.read_bytes()) == [["1"], ["11", "12"], ["21"]]
+
+
+def test_a_subquery_is_not_multiplied_by_arrays_that_it_does_not_name(objects):
+    mapping = "CONSTRUCT { :s :sum ?sum ; :tags ?count ; :tag ?tags }"
+    mapping += "{ { SELECT (SUM(?lines_n) AS ?sum) {} } { SELECT (COUNT(?tags) AS ?count) {} } }"
+    records = [
+        {"time": SECOND, "lines": [{"n": 5}, {"n": 5}, {"n": 1}], "tags": ["a", "a"]},
+        {"time": SECOND, "lines": [{"n": 7}], "tags": "b"},
+    ]
+    assert [sorted(set(each)) for each in objects(mapping, json.dumps(records))] == [["11", "2", "a"], ["1", "7", "b"]]
+
+
+def test_a_key_that_no_record_has_is_told_once(convert):
+    assert convert(COPY, json.dumps([{"time": SECOND, "V": 1}] * 2000)).err.count("the mapping reads ?v") == 1
+    assert convert(COPY, json.dumps([{"time": SECOND}, {"time": SECOND, "v": 1}])).err == ""
+
+
+def test_digits_that_may_be_a_date_get_a_warning(convert):
+    assert "1970-01-01T05:37:30.601Z" in convert(COPY, "time,v\n20250601,1\n").err
+    assert convert(COPY, "time,v\n20251301,1\n").err == ""
+
+
+def test_between_tabs_a_point_may_part_thousands(convert):
+    assert "--decimal-mark" in convert(INTEGER, f"time\tv\n{DAY}\t1.234\n", status=1).err

@@ -263,6 +263,14 @@ def test_records_and_frames_keep_their_values(mr, values, dtype, expected):
         assert [float(row.v) if isinstance(row.v, Decimal) else row.v for row in result] == expected
 
 
+def test_a_gap_leaves_a_frames_integers_whole(mr):
+    frame = pandas.DataFrame({"time": [START, START], "id": [1, 2], "value": [101, None]})
+    with mr.Run(FIELD_VALUES.replace("?id ?v", "?id (STR(?v) AS ?text)"), mapping=FIELDS) as run:
+        run.push(frame)
+        run.finish()
+        assert [row.text for result in run for row in result] == ["101", None]
+
+
 def test_a_long_frame_loses_no_row(mr):
     count = 40_000
     frame = pandas.DataFrame({"at": pandas.date_range(START, periods=count, freq="ms"), "id": range(count)})

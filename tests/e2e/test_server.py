@@ -242,7 +242,7 @@ SYNTAXES = {
 @pytest.mark.parametrize("syntax", SYNTAXES)
 def test_the_content_tells_the_syntax(server, syntax):
     server.put_query("q", query())
-    assert server.post(S, SYNTAXES[syntax]).json == {"events": 1, "triples": 1}
+    assert server.post(S, SYNTAXES[syntax]).json == {"events": 1, "triples": 1, "notes": []}
     server.post(S, "#end")
     assert windows(server.results("q")) == {10: ["a\nb"]}
 
@@ -277,7 +277,7 @@ def test_the_clock_stamps_plain_triples_and_closes_their_windows(millrace):
     with serving(millrace) as server:
         server.put_stream(S, "arrival-time=true")
         server.put_query("q", query(window="RANGE 100ms STEP 100ms"))
-        assert server.post(S, f"PREFIX : <{EX}> :a :value 1, 2 .").json == {"events": 1, "triples": 2}
+        assert server.post(S, f"PREFIX : <{EX}> :a :value 1, 2 .").json == {"events": 1, "triples": 2, "notes": []}
         assert list(windows(server.results("q", 1)).values()) == [[1, 2]]
 
 
@@ -444,3 +444,21 @@ def test_the_same_record_posted_twice_gets_other_fresh_values(millrace):
         for body in ['{"time": "2024-01-01T00:00:01Z"}'] * 2 + ["#end"]:
             server.post(S, body)
         assert len(set(windows(server.results("q"))[10])) == 2
+
+
+def test_a_post_that_gives_nothing_says_so(server):
+    assert "--data-binary" in server.post(S, "# A comment " + event(1).replace("\n", "")).json["notes"][0]
+    mapping = f"CONSTRUCT {{ [] <{EX}value> ?Room }} {{}}"
+    assert "needs a mapping" in server.put_stream("json", "time-zone=UTC", status=400).text
+    server.put_stream("json", "", mapping)
+    assert server.put_stream("json", status=200).json["mapping"] == mapping
+    server.post("json", '{"time": "2024-01-01", "room": 1}')
+    assert "reads ?Room" in server.get("/streams/json")["notes"][0]
+    assert "the setting date-order dmy" in server.post("json", "time,Room\n1/2/2024,a\n", status=400).json["help"]
+
+
+def test_a_running_query_that_gives_nothing_is_told_what_comes_close(server):
+    server.put_query("q", query(where="?s :valeu ?v"))
+    server.post(S, events(1, 11, 21, 31))
+    wait_until(lambda: server.get("/queries/q")["notes"], "its note")
+    assert ":value" in server.get("/queries/q")["notes"][0]

@@ -31,14 +31,17 @@ export function postForm(streams) {
 
   function offerSample() {
     const stream = streams.find(({ iri }) => iri === target.value);
-    if (stream && input.value === sample) input.value = sample = sampleEvents([nextTime(stream)]);
+    if (stream && input.value === sample)
+      input.value = sample = stream.mapping ? "" : sampleEvents([nextTime(stream)]);
+    input.placeholder = stream?.mapping ? "CSV with its header, or JSON, for this stream's mapping" : "";
   }
 
   async function post() {
     const taken = await json("POST", path`/streams/${target.value}`, { body: input.value, type: format.value });
     await refresh();
     offerSample();
-    return `Posted ${counted(taken.events, "event")} with ${counted(taken.triples, "triple")}.`;
+    const posted = `Posted ${counted(taken.events, "event")} with ${counted(taken.triples, "triple")}.`;
+    return [posted, ...taken.notes.map((note) => `Note: ${note}.`)].join(" ");
   }
 
   function update(network) {
