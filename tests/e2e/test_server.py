@@ -458,7 +458,7 @@ def test_a_post_that_gives_nothing_says_so(server):
 
 
 def test_a_running_query_that_gives_nothing_is_told_what_comes_close(server):
-    server.put_query("q", query(where="?s :valeu ?v"))
+    server.put_query("q", query(where="?s :valu ?v"))
     server.post(S, events(1, 11, 21, 31))
     wait_until(lambda: server.get("/queries/q")["notes"], "its note")
-    assert ":value" in server.get("/queries/q")["notes"][0]
+    assert f"the stream has <{EX}value>" in server.get("/queries/q")["notes"][0]
