@@ -22,3 +22,11 @@ if(MILLRACE_UNITY)
     store)
   millrace_compile_folders_whole(millrace cli)
 endif()
+
+# A build for a sanitizer has no inner loop to spare.
+if(MILLRACE_UNITY AND CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  millrace_compile_folders_whole(millrace_text text)
+  millrace_compile_folders_whole(millrace_kb kb)
+  millrace_compile_folders_whole(millrace_io jelly read write)
+  millrace_compile_folders_whole(millrace_host exec functions window)
+endif()

@@ -69,6 +69,12 @@ install_python_packages() {
   cp "$root/requirements-dev.txt" "$venv"
 }
 
+install_lint_packages() {
+  install_build_packages
+  install_packages libgtest-dev libgmock-dev python3-dev clang-format-19 clang-tidy-19 shellcheck
+  install_python_packages
+}
+
 # configure PRESET DIR [CMAKE_OPTION...]
 configure() {
   local preset=$1 dir=$2

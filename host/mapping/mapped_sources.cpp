@@ -21,6 +21,9 @@ struct MappingDesk {
     std::optional<Fault> fault;  // Of the whole.
   };
 
+  MappingDesk(const Mapping& mapping, ChunkBuilder& builder, std::string_view scope)
+      : mapper(mapping, builder, scope) {}
+
   RecordMapper mapper;
   std::vector<records::Record> records;
   std::vector<Message> messages;
@@ -40,7 +43,7 @@ class MappingDesks {
       const std::scoped_lock lock(mutex_);
       if (!std::exchange(is_settled_, true) && bench.builder.options().arrival_time)
         mapping_ = std::make_unique<Mapping>(mapping_->options(), limits_, false);
-      bench.desk.reset(new MappingDesk{{*mapping_, bench.builder, scope_}});
+      bench.desk = std::make_shared<MappingDesk>(*mapping_, bench.builder, scope_);
     }
     return *static_cast<MappingDesk*>(bench.desk.get());
   }

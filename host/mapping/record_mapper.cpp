@@ -113,7 +113,7 @@ std::size_t RecordMapper::read_records(std::size_t most) {
     builder_.add_warning(
         Error(lacking[field]->place_of(lacking[field]->text),
               fmt::format("the mapping reads ?{}, and this record has no such value", mapped.fields[field].name),
-              "a key must have the same case, and {\"a\": {\"b\": 1}} gives ?a_b; this is said once"));
+              R"(a key must have the same case, and {"a": {"b": 1}} gives ?a_b; this is said once)"));
   }
   return moments_.size();
 }

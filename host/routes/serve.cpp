@@ -14,7 +14,7 @@ constexpr int tick_ms = 50;
 // It listens from the start, so that a bad address shows before the KB is read.
 class Listener {
  public:
-  Listener(HttpOptions options, const Limits& limits, Log& log)
+  Listener(const HttpOptions& options, const Limits& limits, Log& log)
       : access_(with_own_name(options)),
         server_(with_limit(options.server, limits)),
         log_(log),
@@ -93,8 +93,8 @@ void serve(ServeOptions options, Log& log, Stop& stop) {
   steps.rethrow();
 }
 
-void run_and_show(RunOptions run, HttpOptions http, Log& log, Stop& stop) {
-  Listener listener(std::move(http), run.resources.limits, log);
+void run_and_show(RunOptions run, const HttpOptions& http, Log& log, Stop& stop) {
+  Listener listener(http, run.resources.limits, log);
   RegistryOptions options{.resources = run.resources};
   options.defaults.query.base = listener.usual_base();
   RejectLog rejects;

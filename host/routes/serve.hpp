@@ -25,6 +25,6 @@ struct ServeOptions {
 void serve(ServeOptions options, Log& log, Stop& stop);
 
 // As run_operators(), with a server that shows the run for as long as it lasts.
-void run_and_show(RunOptions run, HttpOptions http, Log& log, Stop& stop);
+void run_and_show(RunOptions run, const HttpOptions& http, Log& log, Stop& stop);
 
 }  // namespace millrace::serve

@@ -116,7 +116,8 @@ void Intake::append_event(const Event& event, std::optional<Timestamp> arrival, 
                                ? fmt::format("<urn:millrace:event:{}-{}>", tag_, ++plain_events_)
                                : std::string(event.first.name());
   const std::uint64_t most_bytes = options_.limits.message_bytes * intake_growth;
-  const auto append = [&](auto subject, auto predicate, auto object, bool is_metadata) {
+  const auto append = [&](std::string_view subject, std::string_view predicate, std::string_view object,
+                          bool is_metadata) {
     append_term(subject, out);
     append_term(predicate, out);
     append_term(object, out);

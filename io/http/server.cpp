@@ -140,7 +140,7 @@ Server::Server(ServerOptions options) : parts_(std::make_unique<Parts>(std::move
   }
 }
 
-Server::~Server() { stop(); }
+Server::~Server() { stop(); }  // NOLINT(bugprone-exception-escape): threads that cannot be told must end the process.
 
 bool Server::is_on_loopback() const { return parts_->address.address().is_loopback(); }
 

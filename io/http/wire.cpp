@@ -70,9 +70,12 @@ void Wire::linger() {
   for (std::array<char, 4096> unread{}; Clock::now() < limit;) read_some(asio::buffer(unread), limit);
 }
 
-void Wire::close() {
+void Wire::close() noexcept {
   beast_close_socket(*this);
-  loop_.poll();
+  try {
+    loop_.poll();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): only a lack of memory can, and the loop does not run again.
+  }
 }
 
 void Wire::start_read(asio::mutable_buffer into, Done done) {

@@ -61,7 +61,7 @@ class Wire {
   void linger();
 
   // Ends every operation, and calls their handlers.
-  void close();
+  void close() noexcept;
 
   // The rest is what Beast asks of a stream.
   executor_type get_executor() { return loop_.get_executor(); }
