@@ -82,15 +82,15 @@ class Skipper {
   // Whether the line starts with a name, and perhaps GRAPH before that, followed by `{`.
   bool line_opens_graph() {
     int words = 0;
-    bool in_word = false;
-    bool in_iri = false;
+    bool is_in_word = false;
+    bool is_in_iri = false;
     for (std::size_t ahead = 0; ahead < reach_bytes && words <= 2; ++ahead) {
       const int byte = cursor_->peek(ahead);
-      if (byte == '{') return words > 0 && !in_iri;
-      if (ends_line(byte) || byte == '"' || byte == '}' || (!in_iri && (byte == '#' || byte == '\''))) return false;
-      if (!in_word && !is_blank(byte)) ++words;
-      in_word = !is_blank(byte);
-      in_iri = byte == '<' || (in_iri && byte != '>');
+      if (byte == '{') return words > 0 && !is_in_iri;
+      if (ends_line(byte) || byte == '"' || byte == '}' || (!is_in_iri && (byte == '#' || byte == '\''))) return false;
+      if (!is_in_word && !is_blank(byte)) ++words;
+      is_in_word = !is_blank(byte);
+      is_in_iri = byte == '<' || (is_in_iri && byte != '>');
     }
     return false;
   }
