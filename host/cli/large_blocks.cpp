@@ -7,6 +7,9 @@
 #include <cstdlib>
 #include <new>
 
+// The address sanitizer has its own, for the forms of `new` that are not replaced here too, and must know exact sizes.
+#ifndef __SANITIZE_ADDRESS__
+
 namespace {
 
 constexpr int huge_page_bytes = 2 << 20;
@@ -37,3 +40,5 @@ void* operator new(std::size_t bytes) {
 
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, std::size_t /*bytes*/) noexcept { std::free(block); }
+
+#endif
