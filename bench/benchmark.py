@@ -2,7 +2,7 @@
 
 It prints a report, and keeps it in --out with the plots and every run's time. Sections that are not run keep their
 earlier findings there. Exits 1 where a section that was run gave a wrong answer or missed a target.
-A full run takes about 20 minutes on two cores, and 10 GB of scratch space. It builds the program in build/, unless
+A full run takes about 30 minutes on two cores, and 10 GB of scratch space. It builds the program in build/, unless
 MILLRACE_BIN names one.
 """
 
