@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
-#include <openssl/evp.h>
+#include <sha2.h>
 
 #include <algorithm>
 #include <array>
@@ -18,10 +18,30 @@ constexpr std::size_t most_token_file_bytes = std::size_t{1} << 20U;
 
 // Tokens are compared by their digests, so the time that it takes tells nothing of them.
 std::string digest_of(std::string_view token) {
-  std::array<unsigned char, 32> digest{};
-  if (EVP_Digest(token.data(), token.size(), digest.data(), nullptr, EVP_sha256(), nullptr) != 1)
-    throw IoError("OpenSSL has no SHA-256");
+  std::array<std::uint8_t, SHA256_DIGEST_LENGTH> digest{};
+  SHA2_CTX hash;
+  SHA256Init(&hash);
+  SHA256Update(&hash, reinterpret_cast<const std::uint8_t*>(token.data()), token.size());
+  SHA256Final(digest.data(), &hash);
   return {digest.begin(), digest.end()};
+}
+
+// Empty if it is malformed.
+std::string from_base64(std::string_view text) {
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string bytes;
+  std::size_t bits = 0;
+  unsigned count = 0;
+  for (const char digit : text.substr(0, text.find_last_not_of('=') + 1)) {
+    const std::size_t value = digits.find(digit);
+    if (value == std::string_view::npos) return {};
+    bits = (bits << 6U) | value;
+    count += 6;
+    if (count < 8) continue;
+    count -= 8;
+    bytes += static_cast<char>(bits >> count);
+  }
+  return bytes;
 }
 
 // Many SPARQL clients know only Basic, so a token may be its password.
@@ -32,10 +52,7 @@ std::string token_in(std::string_view authorization) {
   const std::string scheme = http::lower_case(authorization.substr(0, space));
   const std::string_view value = authorization.substr(begin);
   if (scheme != "basic") return scheme == "bearer" ? std::string(value) : "";
-  std::string plain(value.size(), '\0');
-  EVP_DecodeBlock(reinterpret_cast<unsigned char*>(plain.data()), reinterpret_cast<const unsigned char*>(value.data()),
-                  static_cast<int>(value.size()));
-  plain.erase(plain.find_last_not_of('\0') + 1);
+  const std::string plain = from_base64(value);
   return plain.substr(plain.find(':') + 1);
 }
 

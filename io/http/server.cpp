@@ -26,26 +26,6 @@ void allow_more_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-asio::ssl::context tls_context_for(const ServerOptions& options) {
-  asio::ssl::context context(asio::ssl::context::tls_server);
-  SSL_CTX* const own = context.native_handle();
-  SSL_CTX_set_min_proto_version(own, TLS1_2_VERSION);
-  SSL_CTX_set_default_passwd_cb(own, [](char* /*out*/, int /*size*/, int /*writes*/, void* /*data*/) { return 0; });
-  const auto require = [](int outcome, const std::string& path, std::string_view what) {
-    if (outcome == 1) return;
-    const ErrorCode cause(static_cast<int>(ERR_get_error()), asio::error::get_ssl_category());
-    throw IoError(Place{path}, fmt::format("this is not {} in PEM: {}", what, cause.message()));
-  };
-  for (const std::string& path : {options.certificate, options.key}) {
-    if (access(path.c_str(), R_OK) != 0)
-      throw IoError(fmt::format("cannot open {}: {}", path, std::generic_category().message(errno)));
-  }
-  require(SSL_CTX_use_certificate_chain_file(own, options.certificate.c_str()), options.certificate, "a certificate");
-  const bool fits = SSL_CTX_use_PrivateKey_file(own, options.key.c_str(), SSL_FILETYPE_PEM) == 1;
-  require(fits ? SSL_CTX_check_private_key(own) : 0, options.key, "the certificate's key, without a password,");
-  return context;
-}
-
 }  // namespace
 
 struct Server::Parts {
@@ -113,7 +93,7 @@ struct Server::Parts {
 
   ServerOptions options;
   Budget bodies{options.most_body_bytes * largest_bodies_at_once};
-  std::optional<asio::ssl::context> tls;
+  std::optional<TlsContext> tls;
   asio::io_context loop;
   Tcp::acceptor acceptor{loop};
   Tcp::endpoint address;
@@ -127,7 +107,7 @@ struct Server::Parts {
 Server::Server(ServerOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {
   const ServerOptions& own = parts_->options;
   allow_more_descriptors();
-  if (!own.certificate.empty()) parts_->tls.emplace(tls_context_for(own));
+  if (!own.certificate.empty()) parts_->tls.emplace(own.certificate, own.key);
   try {
     const auto found = Tcp::resolver(parts_->loop).resolve(own.host, std::to_string(own.port), Tcp::resolver::passive);
     const auto plainest = std::ranges::find_if(found, [](const auto& one) { return one.endpoint().address().is_v4(); });

@@ -9,14 +9,10 @@ constexpr std::chrono::seconds parting_time{1};
 
 }  // namespace
 
-void Wire::start_tls(asio::ssl::context& context) {
-  tls_.emplace(socket_, context);
-  complete(
-      [&](Done done) {
-        tls_->async_handshake(asio::ssl::stream_base::server,
-                              [done = std::move(done)](ErrorCode error) { done(error, 0); });
-      },
-      deadline());
+void Wire::start_tls(const TlsContext& context) {
+  socket_.native_non_blocking(true);
+  tls_.emplace(context, socket_.native_handle());
+  complete([&](Done done) { start_tls_step([this] { return tls_->shake_hands(); }, std::move(done)); }, deadline());
 }
 
 void Wire::wake() {
@@ -62,8 +58,7 @@ void Wire::write(std::string_view bytes) {
 void Wire::linger() {
   const Clock::time_point limit = Clock::now() + parting_time;
   if (tls_) {
-    complete([&](Done done) { tls_->async_shutdown([done = std::move(done)](ErrorCode /*any*/) { done({}, 0); }); },
-             limit);
+    complete([&](Done done) { start_tls_step([this] { return tls_->say_goodbye(); }, std::move(done)); }, limit);
     tls_.reset();
   }
   ::shutdown(socket_.native_handle(), SHUT_WR);
@@ -79,11 +74,29 @@ void Wire::close() noexcept {
 }
 
 void Wire::start_read(asio::mutable_buffer into, Done done) {
-  tls_ ? tls_->async_read_some(into, std::move(done)) : socket_.async_read_some(into, std::move(done));
+  tls_ ? start_tls_step([this, into] { return tls_->read_some(into.data(), into.size()); }, std::move(done))
+       : socket_.async_read_some(into, std::move(done));
 }
 
 void Wire::start_write(asio::const_buffer bytes, Done done) {
-  tls_ ? tls_->async_write_some(bytes, std::move(done)) : socket_.async_write_some(bytes, std::move(done));
+  tls_ ? start_tls_step([this, bytes] { return tls_->write_some(bytes.data(), bytes.size()); }, std::move(done))
+       : socket_.async_write_some(bytes, std::move(done));
+}
+
+// Once the socket is closed, its number may be another client's.
+void Wire::start_tls_step(std::function<TlsSession::Step()> attempt, Done done) {
+  using Outcome = TlsSession::Outcome;
+  const TlsSession::Step step = socket_.is_open() ? attempt() : TlsSession::Step{Outcome::ended};
+  if (step.outcome == Outcome::done || step.outcome == Outcome::ended) {
+    const ErrorCode error = step.outcome == Outcome::done ? ErrorCode() : asio::error::eof;
+    asio::post(loop_, [error, bytes = step.bytes, done = std::move(done)] { done(error, bytes); });
+    return;
+  }
+  socket_.async_wait(
+      step.outcome == Outcome::needs_input ? asio::socket_base::wait_read : asio::socket_base::wait_write,
+      [this, attempt = std::move(attempt), done = std::move(done)](ErrorCode error) mutable {
+        error ? done(error, 0) : start_tls_step(std::move(attempt), std::move(done));
+      });
 }
 
 }  // namespace millrace::http

@@ -5,13 +5,14 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/ssl.hpp>
 #include <boost/beast/core/role.hpp>
 #include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+
+#include "io/http/tls.hpp"
 
 namespace millrace::http {
 
@@ -34,7 +35,7 @@ class Wire {
   ~Wire() = default;
 
   asio::ip::tcp::socket& socket() { return socket_; }
-  void start_tls(asio::ssl::context& context);
+  void start_tls(const TlsContext& context);
 
   void wake();
   void ask_to_leave();
@@ -102,12 +103,13 @@ class Wire {
 
   void start_read(asio::mutable_buffer into, Done done);
   void start_write(asio::const_buffer bytes, Done done);
+  void start_tls_step(std::function<TlsSession::Step()> attempt, Done done);
 
   Clock::duration timeout_;
   asio::io_context loop_{1};
   asio::executor_work_guard<executor_type> waits_for_wakes_{loop_.get_executor()};
   asio::ip::tcp::socket socket_{loop_};
-  std::optional<asio::ssl::stream<asio::ip::tcp::socket&>> tls_;
+  std::optional<TlsSession> tls_;
   std::string gathered_;
   std::atomic<bool> is_woken_ = false;
   std::atomic<bool> is_leaving_ = false;

@@ -87,6 +87,12 @@ def test_from_reads_the_graph_of_that_name(millrace, write):
     assert f"{EX}names" in millrace.run(*job, status=1).err
 
 
+def test_libraries_that_few_runs_need_are_not_loaded_at_the_start(millrace):
+    needed = subprocess.run(["ldd", millrace.binary], capture_output=True, text=True, check=True).stdout
+    assert "libzmq" in needed
+    assert re.findall(r"lib(?:ssl|crypto|curl|raptor|rdkafka|mosquitto|icui18n)", needed) == []
+
+
 def test_doctor_and_the_gpu_back_end_agree(millrace, values_query, write):
     doctor = millrace.call("doctor").out.decode()
     assert re.search(r"(?m)^back ends: cpu(, cuda)?$", doctor)

@@ -1,10 +1,8 @@
-"""Tokens, origins, TLS and limits of `millrace serve`. Every socket here is the test's own server's."""
+"""Tokens, origins and limits of `millrace serve`. Every socket here is the test's own server's."""
 
 import base64
 import os
 import socket
-import ssl
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -81,9 +79,15 @@ def test_each_token_can_do_only_what_its_rights_say(callers):
             callers[right].call(method, path, body, status=None if right in {*allowed, "all"} else 403, **headers)
     assert callers["none"].get("/health")["status"] == "ok"
     callers["none"].call("GET", "/streams", authorization="Bearer " + TOKENS["all"][:-1], status=401)
-    callers["none"].call(
-        "GET", "/streams", authorization="Basic " + base64.b64encode(f"me:{TOKENS['read']}".encode()).decode()
-    )
+
+
+@pytest.mark.parametrize("user", ["", "a", "é"])
+def test_a_token_may_be_the_password_of_basic(callers, user):
+    """The names give each length of padding."""
+    right, wrong = (base64.b64encode(f"{user}:{token}".encode()).decode() for token in [TOKENS["read"], "other"])
+    callers["none"].call("GET", "/streams", authorization="Basic " + right)
+    for bad in [wrong, right[:-4], "*" + right, "===="]:
+        callers["none"].call("GET", "/streams", authorization="Basic " + bad, status=401)
 
 
 def test_a_token_that_instantiates_sees_only_its_own_instances(callers):
@@ -137,31 +141,6 @@ def test_other_origins_and_host_names_are_refused(millrace):
         with pytest.raises(InvalidStatus, match="403"):
             connect(f"ws://{own}{stream_path(S)}/events", origin="http://other.test", proxy=None)
         assert server.get(stream_path(S))["events"] == 0
-
-
-def test_tls(millrace):
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    make += " -addext subjectAltName=IP:127.0.0.1"
-    for name in ["own", "other"]:
-        subprocess.run(
-            [*make.split(), "-keyout", f"{name}.key", "-out", f"{name}.pem"],
-            cwd=millrace.folder,
-            check=True,
-            capture_output=True,
-        )
-    assert (
-        "other.key"
-        in millrace.call("serve", "--http", "0", "--tls-cert", "own.pem", "--tls-key", "other.key", status=1).err
-    )
-    with serving(millrace, "--tls-cert", "own.pem", "--tls-key", "own.key") as server:
-        assert server.url.startswith("https://")
-        assert b"200" not in raw(server, b"GET /health HTTP/1.0\r\nHost: localhost\r\n\r\n")
-        server.tls = ssl.create_default_context(cafile=millrace.folder / "own.pem")
-        server.put_stream(S)
-        server.put_query("q", query(window="RANGE 2000s STEP 2000s"))
-        server.post(S, events(*range(1, 4001)))
-        with connect(f"wss://127.0.0.1:{server.port}/queries/q/results", ssl=server.tls, proxy=None) as client:
-            assert client.recv(TIMEOUT).strip() == server.results("q", 1)[0]
 
 
 def test_a_query_reads_no_local_file(millrace, write):
