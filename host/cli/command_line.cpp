@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <span>
 
 namespace millrace {
 namespace {
@@ -44,6 +46,12 @@ CLI::App& add_command(const Command& command, CLI::App& app) {
               ->add_subcommand(command.name().substr(space + 1), command.summary());
 }
 
+// CLI11 compares each option with all the others, so declaring those of every command would take milliseconds.
+bool is_mentioned(const Command& command, std::span<const char* const> arguments) {
+  const std::string last_word = command.name().substr(command.name().find(' ') + 1);
+  return std::ranges::find(arguments, last_word) != arguments.end();
+}
+
 // The words of the command that was given, each followed by a space.
 std::string words_given(const CLI::App& app) {
   const std::vector<CLI::App*> given = app.get_subcommands();
@@ -62,6 +70,7 @@ std::variant<Command*, std::string> parse_command_line(const std::vector<std::un
   for (const auto& command : commands) {
     CLI::App& declared = add_command(*command, app);
     if (!command->footer().empty()) declared.footer(command->footer());
+    if (!is_mentioned(*command, {arguments, static_cast<std::size_t>(count)})) continue;
     for (const Option& option : command->options()) declare(option, declared);
   }
 
