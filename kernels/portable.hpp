@@ -20,6 +20,13 @@
 #define OUT_OF_LINE
 #endif
 
+// For the small steps of inner loops. The CPU back end is one large file, where the compiler soon stops inlining.
+#ifdef __CUDACC__
+#define IN_LINE
+#else
+#define IN_LINE __attribute__((always_inline))
+#endif
+
 static_assert(__cplusplus >= 202002L, "Millrace is C++20, under nvcc too");
 
 namespace millrace {

@@ -23,7 +23,7 @@ struct Probe {
   }
 
   // The key that a row looks for.
-  HOST_DEVICE TripleKey operator()(Row row) const {
+  HOST_DEVICE IN_LINE TripleKey operator()(Row row) const {
     const std::uint32_t segment = resident ? 0 : input.interval(row).begin >> index.keys.key_of.segment_bits;
     return {key_part(slots[0], row), key_part(slots[1], row), key_part(slots[2], row), key_part(slots[3], row),
             segment};
@@ -33,7 +33,7 @@ struct Probe {
     return first_only ? Run{run.begin, lesser(run.end, run.begin + 1)} : run;
   }
 
-  [[nodiscard]] HOST_DEVICE Run candidates(Row row) const { return wanted_of(index.find((*this)(row))); }
+  [[nodiscard]] HOST_DEVICE IN_LINE Run candidates(Row row) const { return wanted_of(index.find((*this)(row))); }
 
   [[nodiscard]] HOST_DEVICE bool passes_checks(Row row, Row triple) const {
     for (unsigned position = 0; position < most_positions; ++position) {
@@ -51,12 +51,12 @@ struct Probe {
   }
 
   // Its begin is not before its end if they do not match.
-  [[nodiscard]] HOST_DEVICE Run interval_of(Row row, Row triple) const {
+  [[nodiscard]] HOST_DEVICE IN_LINE Run interval_of(Row row, Row triple) const {
     if (has_checks && !passes_checks(row, triple)) return {};
     return resident ? input.interval(row) : input.interval(row).within(index.table().interval(triple));
   }
 
-  HOST_DEVICE void add(const TableWriter& out, Row row, Row triple) const {
+  HOST_DEVICE IN_LINE void add(const TableWriter& out, Row row, Row triple) const {
     const Run interval = interval_of(row, triple);
     Row added = 0;
     if (interval.begin >= interval.end || !out.add(interval, added)) return;

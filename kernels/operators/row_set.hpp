@@ -48,7 +48,7 @@ struct KeyOfTriple {
   [[nodiscard]] HOST_DEVICE TermId part(unsigned position, Row row) const {
     return (positions >> position & 1U) != 0 ? table.at(position, row) : unbound;
   }
-  HOST_DEVICE TripleKey operator()(Row row) const {
+  HOST_DEVICE IN_LINE TripleKey operator()(Row row) const {
     const std::uint32_t segment = segment_bits == single_segment_bits ? 0 : table.interval(row).begin >> segment_bits;
     return {part(0, row), part(1, row), part(2, row), part(3, row), segment};
   }
@@ -70,7 +70,7 @@ struct KeyOfRow {
       return of.table.at(of.numbers == nullptr ? i : of.numbers[i], row);
     }
 
-    [[nodiscard]] HOST_DEVICE std::uint32_t hash() const {
+    [[nodiscard]] HOST_DEVICE IN_LINE std::uint32_t hash() const {
       std::uint64_t state = segment();
       for (std::uint32_t i = 0; i < of.columns; ++i) state = hash_block(state, {(*this)[i], 0});
       return finish_hash(hash_block(state, {0, 0}));
@@ -100,7 +100,7 @@ struct RowSet {
   std::uint32_t mask = 0;
 
   // Returns the key's representative. Inserting a row again changes nothing.
-  [[nodiscard]] HOST_DEVICE Row insert(Row row) const {
+  [[nodiscard]] HOST_DEVICE IN_LINE Row insert(Row row) const {
     const auto key = key_of(row);
     const std::uint32_t hash = key.hash();
     for (std::uint32_t slot = hash & mask;; slot = (slot + 1) & mask) {
@@ -113,12 +113,12 @@ struct RowSet {
 
   // The key's representative, or no_row. Not for use while rows are being inserted.
   template <class Key>
-  [[nodiscard]] HOST_DEVICE Row find(const Key& key) const {
+  [[nodiscard]] HOST_DEVICE IN_LINE Row find(const Key& key) const {
     return find(key, key.hash());
   }
 
   template <class Key>
-  [[nodiscard]] HOST_DEVICE Row find(const Key& key, std::uint32_t hash) const {
+  [[nodiscard]] HOST_DEVICE IN_LINE Row find(const Key& key, std::uint32_t hash) const {
     for (std::uint32_t slot = hash & mask;; slot = (slot + 1) & mask) {
       const std::uint32_t held = slots[slot];
       if (held == 0) return no_row;

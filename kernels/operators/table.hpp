@@ -103,14 +103,15 @@ struct TableWriter {
   }
 
   // Starts a row with some columns of a row of `source`, unless the table is full.
-  HOST_DEVICE bool add_from(const TableView& source, Row from, Columns columns, Run interval, Row& added) const {
+  HOST_DEVICE IN_LINE bool add_from(const TableView& source, Row from, Columns columns, Run interval,
+                                    Row& added) const {
     if (!add(interval, added)) return false;
     for (std::uint32_t i = 0; i < columns.size; ++i) set(i, added, source.at(columns[i], from));
     return true;
   }
 
   // Adds a row of `source` again, for another interval.
-  HOST_DEVICE void add_copy(const TableView& source, Row from, Run interval) const {
+  HOST_DEVICE IN_LINE void add_copy(const TableView& source, Row from, Run interval) const {
     Row row = 0;
     if (!add(interval, row)) return;
     for (std::uint32_t column = 0; column < source.width; ++column) set(column, row, source.at(column, from));

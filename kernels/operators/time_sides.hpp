@@ -35,7 +35,8 @@ struct RowPair {
     for (std::uint32_t i = 0; i < columns.left.size; ++i) scratch.cells[i + 2] = cell(columns, i);
   }
 
-  HOST_DEVICE bool add(const TableWriter& out, const PairedColumnsView& columns, Run interval, Row& added) const {
+  HOST_DEVICE IN_LINE bool add(const TableWriter& out, const PairedColumnsView& columns, Run interval,
+                               Row& added) const {
     interval = interval.within(left.interval(row));
     if (interval.begin >= interval.end || !out.add(interval, added)) return false;
     for (std::uint32_t i = 0; i < columns.left.size; ++i) out.set(i, added, cell(columns, i));
@@ -54,7 +55,7 @@ struct PeriodOfRow {
   }
   [[nodiscard]] HOST_DEVICE Nanoseconds limit(Row row) const { return time_of(band.limit, row, end_of_all_periods); }
 
-  HOST_DEVICE Period operator()(Row row) const {
+  HOST_DEVICE IN_LINE Period operator()(Row row) const {
     return {time_of(band.from, row, -end_of_all_periods),
             lesser(time_of(band.to, row, end_of_all_periods), limit(row))};
   }
@@ -82,7 +83,7 @@ struct SideView {
   }
 
   // Of two rows with one key.
-  [[nodiscard]] HOST_DEVICE bool accepts(Row row, Row other) const {
+  [[nodiscard]] HOST_DEVICE IN_LINE bool accepts(Row row, Row other) const {
     for (std::uint32_t i = 0; i < shared.left.size; ++i) {
       const TermId a = left_key.table.at(shared.left[i], row);
       const TermId b = right_key.table.at(shared.right[i], other);

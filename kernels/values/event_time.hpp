@@ -38,8 +38,16 @@ struct EventTime {
     return of(with_sign(size, number.digits < 0), true);
   }
 
+  // The usual kind of number: only digits, and few enough for 64 bits.
+  HOST_DEVICE static bool read_short_count(ByteCursor text, std::int64_t& count) {
+    if (text.done() || text.size() > 18) return false;
+    for (; text.at_digit(); ++text.at) count = (count * 10) + (*text.at - '0');
+    return text.done();
+  }
+
   // The lexical form of an xsd:dateTime, of an xsd:date, or of a number of units since 1970. No zone means UTC.
   HOST_DEVICE static EventTime parse(ByteCursor text, std::int64_t unit_nanoseconds) {
+    if (std::int64_t units = 0; read_short_count(text, units)) return of(Int128{units} * unit_nanoseconds, true);
     Instant instant;
     if (!parse_instant(text, true, instant) && !parse_instant(text, false, instant))
       return of_number(text, unit_nanoseconds);

@@ -46,6 +46,28 @@ def test_numbers_that_look_like_seconds_get_one_warning(millrace, values_query, 
     assert "--time-unit" not in told.err
 
 
+@pytest.mark.parametrize(
+    ("unit", "spellings"),
+    [
+        ("s", ["1704067201", "+1704067201", "1704067201.0", "1.704067201e9", "1704067201".zfill(19)]),
+        ("ms", ["1704067201000", "1704067201000".zfill(18)]),
+        ("us", ["1704067201000000"]),
+        ("ns", ["1704067201000000000"]),
+    ],
+)
+def test_a_number_is_the_same_time_however_it_is_written(either, write, unit, spellings):
+    def run(texts, **more):
+        stream = "".join(
+            f'<{EX}event/{n}> <{GENERATED_AT}> "{text}" .\n' + quad(n, '"1"') for n, text in enumerate(texts)
+        )
+        job = (write("q.rq", query(window="ITEM 1")), "--stream", write("s.nq", stream), "--time-unit", unit)
+        return either.run(*job, **more)
+
+    times = [time_of(table) for table in json_lines(run(spellings).out)]
+    assert times == [datetime(2024, 1, 1, 0, 0, 1, tzinfo=UTC)] * len(spellings)
+    assert "2199" in run(["9" * 19 if unit == "ns" else "9" * 18], status=1).err
+
+
 def test_a_result_leaves_while_the_pipe_is_open(millrace, values_query):
     with millrace.start_node(values_query, "--stream", "-", stdin=subprocess.PIPE) as node:
         # An event in a pipe is known to be whole only when the next one starts.
