@@ -96,12 +96,8 @@ void throw_error(const millrace::Error& error) { throw published(error); }
 void Job::warn(const millrace::Error& warning) { tell(Level::warning, text_of(warning, "warning")); }
 
 // To forget finish() is an easy way to lose the last results.
-void Job::note(const std::string& news) {
-  if (is_unfinished && news.find("; discarded ") != std::string::npos) {
-    warn(millrace::Error(news, "finish() closes the last windows"));
-  } else {
-    tell(Level::note, news);
-  }
+void Job::note_loss(const std::string& news) {
+  is_unfinished ? warn(millrace::Error(news, "finish() closes the last windows")) : note(news);
 }
 
 void Job::tell(Level level, std::string_view text) {

@@ -19,7 +19,8 @@ using Lock = std::unique_lock<std::mutex>;
 // What both sides share. It outlives the caller's side if that gives up waiting.
 struct Job final : Log {
   void warn(const millrace::Error& warning) override;
-  void note(const std::string& news) override;
+  void note(const std::string& news) override { tell(Level::note, news); }
+  void note_loss(const std::string& news) override;
   void show(const std::string& lines) override { tell(Level::report, lines); }
   void progress(const Progress& /*progress*/) override {}
   void end_progress() override {}

@@ -18,8 +18,8 @@ Connections::~Connections() {
 
 bool Connections::is_finished() {
   if (is_finished_) {
-    log_.note(fmt::format("this job has finished already; to run it again, remove {}{}", state_->path(),
-                          transport_.name.empty() ? "" : " and the states of the other nodes"));
+    log_.note_files(fmt::format("this job has finished already; to run it again, remove {}{}", state_->path(),
+                                transport_.name.empty() ? "" : " and the states of the other nodes"));
   }
   return is_finished_;
 }

@@ -24,6 +24,10 @@ class Log {
   virtual void note(const std::string& news) = 0;
   virtual void show(const std::string& lines) = 0;
 
+  // Notes that mean more, or nothing, where a run is a part of another program.
+  virtual void note_files(const std::string& news) { note(news); }  // Where its state or its rejects are kept.
+  virtual void note_loss(const std::string& news) { note(news); }   // What a stop has discarded.
+
   // Each report replaces the last one.
   virtual void progress(const Progress& progress) = 0;
   virtual void end_progress() = 0;

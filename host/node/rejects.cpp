@@ -55,8 +55,9 @@ void Rejects::record(const Fault& fault, const Event& event, bool is_late) {
 void Rejects::close() {
   log_.end_progress();
   const std::string where = file_ ? "see " + path_ : "--rejects FILE keeps such events";
-  if (stats_.rejected > 0) log_.note(fmt::format("{} skipped; {}", count_of_events(stats_.rejected, "bad"), where));
-  if (stats_.late > 0) log_.note(fmt::format("{} left out; {}", count_of_events(stats_.late, "late"), where));
+  if (stats_.rejected > 0)
+    log_.note_files(fmt::format("{} skipped; {}", count_of_events(stats_.rejected, "bad"), where));
+  if (stats_.late > 0) log_.note_files(fmt::format("{} left out; {}", count_of_events(stats_.late, "late"), where));
   if (file_) file_->close();
 }
 

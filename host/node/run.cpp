@@ -107,7 +107,7 @@ class Run {
         *connections_, log_);
     sinks_->open();
     rejects_->open();
-    if (state() != nullptr && state()->is_resumed()) log_.note("resuming from " + state()->path());
+    if (state() != nullptr && state()->is_resumed()) log_.note_files("resuming from " + state()->path());
     connections_->begin();
 
     std::vector<Stats> thread_stats(pace.threads);
@@ -138,7 +138,7 @@ class Run {
       connections_->finish(steps.have_failed() ? Outcome::failed : complete ? Outcome::complete : Outcome::stopped);
     });
     if (state() != nullptr && !complete && !steps.have_failed())
-      log_.note("stopped; the job goes on from " + state()->path());
+      log_.note_files("stopped; the job goes on from " + state()->path());
     if (complete && !steps.have_failed()) std::ranges::for_each(queries_, &RunningQuery::dismiss_workers);
     const bool is_whole_story = state() == nullptr || (complete && !state()->is_resumed());
     for (const RunningQuery& query : queries_) query.report(is_whole_story && !steps.have_failed(), stats_);
@@ -198,8 +198,10 @@ class Run {
       discarded += fmt::format("; the windows from {} on were waiting for the KB's updates", format_timestamp(*from));
       break;
     }
-    log_.note(fmt::format("stopped{}{}", discarded.empty() ? "; no window was open" : discarded,
-                          inputs_->has_open_event() ? "; the last event had not ended, and is discarded" : ""));
+    const std::string news =
+        fmt::format("stopped{}{}", discarded.empty() ? "; no window was open" : discarded,
+                    inputs_->has_open_event() ? "; the last event had not ended, and is discarded" : "");
+    discarded.empty() && !inputs_->has_open_event() ? log_.note(news) : log_.note_loss(news);
   }
 
   void report_unheard() {

@@ -19,16 +19,7 @@ class EventCollector final : public EventHandler {
  public:
   explicit EventCollector(Intake::Parsed& parsed) : parsed_(parsed) {}
   void accept(Event event) override { parsed_.events.push_back(std::move(event)); }
-
-  // The reader's help is for files, and names options that a stream does not have.
-  void reject(const Fault& fault, const Event& /*event*/) override {
-    Fault own = fault;
-    if (own.help.find("--stream-format") != std::string::npos) own.help.clear();
-    if (own.help.find("--arrival-time") != std::string::npos)
-      own.help =
-          "give each graph a prov:generatedAtTime, or register the stream with time-property=IRI or arrival-time=true";
-    own.raise();
-  }
+  void reject(const Fault& fault, const Event& /*event*/) override { fault.raise(); }
   void warn(const Error& warning) override { parsed_.warnings.push_back(warning); }
 
  private:

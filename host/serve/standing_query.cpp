@@ -228,10 +228,7 @@ std::unique_ptr<Sender> StandingQuery::open_sender(const Endpoint& endpoint) {
   });
 }
 
-// A client has nothing to do with a run's files.
 void StandingQuery::note(const std::string& news) {
-  if (news.find("--rejects") != std::string::npos) return;
-  if (!run_.state.path.empty() && news.find(run_.state.path) != std::string::npos) return;
   const std::scoped_lock lock(mutex_);
   keep_note(status_.notes, for_clients(news));
 }

@@ -61,6 +61,7 @@ class StandingQuery final : public Query, Watcher, LocalEnds, NoteTaker {
   std::unique_ptr<Receiver> open_receiver(const Endpoint& endpoint) override;
   std::unique_ptr<Sender> open_sender(const Endpoint& endpoint) override;
   void note(const std::string& news) override;
+  void note_files(const std::string& /*news*/) override {}  // A client has nothing to do with them.
 
   Surroundings around_;
   RunOptions run_;

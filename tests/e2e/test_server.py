@@ -190,7 +190,9 @@ def test_a_bad_body_is_refused_whole_with_its_place(server):
     server.put_query("q", query())
     problem = server.post(S, events(1) + event(2).replace("<http://example.org/value>", "value"), status=400).json
     assert (problem["line"], problem["column"]) == (4, len(f"<{EX}reading/2> ") + 1)
-    assert "timestamp" in server.post(S, readings.quad(3, '"3"'), status=400).json["detail"]
+    problem = server.post(S, readings.quad(3, '"3"'), status=400).json
+    assert "timestamp" in problem["detail"]
+    assert "the setting time-property" in problem["help"]
     assert "ahead of the clock" in server.post(S, event(5_000_000_000), status=400).json["detail"]
     server.post(S, events(4, 25))
     server.post(S, events(5))
