@@ -144,9 +144,10 @@ MappedFields fields_of(const algebra::Query& query, const std::string& time_name
     const bool is_time = name == time_name;
     names_time = names_time || is_time;
     if (query.variables[number].hidden) continue;
-    if (use.is_bound || name == "ROWNUM") {
+    if (const std::optional<OriginVariable> origin = OriginVariable::named(name); use.is_bound || origin) {
       if (is_time) mapped.time = variable;
-      if (!use.is_bound) mapped.row_number = variable;
+      if (origin && !use.is_bound)
+        mapped.origins.push_back({origin->kind, origin->level, variable, !use.may_be_absent});
       continue;
     }
     mapped.variables.push_back(variable);

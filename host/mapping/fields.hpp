@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "host/mapping/origin.hpp"
 #include "host/query/algebra.hpp"
 #include "io/records/record.hpp"
 
@@ -11,9 +12,9 @@ namespace millrace {
 
 struct MappedFields {
   std::vector<records::Field> fields;
-  std::vector<algebra::Variable> variables;     // Of all fields but the time's, if the mapping does not name that.
-  std::optional<algebra::Variable> row_number;  // ?ROWNUM.
-  std::optional<algebra::Variable> time;        // If the mapping binds it.
+  std::vector<algebra::Variable> variables;  // Of all fields but the time's, if the mapping does not name that.
+  std::vector<OriginVariable> origins;
+  std::optional<algebra::Variable> time;  // If the mapping binds it.
 };
 
 // Throws QueryError if the query is no mapping. An empty `time_name` is for events that need no time.

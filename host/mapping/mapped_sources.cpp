@@ -179,7 +179,10 @@ class MappedMessages final : public ChunkSource {
     for (const Workbench::Message& message : bench.messages) {
       const std::size_t first = desk.records.size();
       if (message.refused_bytes == 0) cut(std::string_view(bench.text).substr(begin, message.end - begin), desk);
-      for (records::Record& record : std::span(desk.records).subspan(first)) record.message = message.number;
+      for (records::Record& record : std::span(desk.records).subspan(first)) {
+        record.message = message.number;
+        record.topic = message.topic;
+      }
       begin = message.end;
     }
     desk.mapper.start(desk.records);

@@ -95,6 +95,7 @@ std::size_t RecordMapper::read_records(std::size_t most) {
     times_.emplace_back();
     try {
       reader_.read(record);
+      read_origins(record);
     } catch (const Error& error) {
       faults_.emplace(number, Fault::from(error));
       continue;
@@ -104,7 +105,7 @@ std::size_t RecordMapper::read_records(std::size_t most) {
     if (mapping_.draws_by_chance())
       moment.nanoseconds = static_cast<std::int64_t>((std::hash<std::string_view>()(record.text) ^ scope_hash_) +
                                                      (record.message << 32U));
-    add_rows(record, number, first_row);
+    add_rows(number, first_row);
     if (record.layout->is_json) note_fields(record, lacking);
     if (number == 0 && record.number == 1) doubt_time(record);
   }
@@ -118,7 +119,12 @@ std::size_t RecordMapper::read_records(std::size_t most) {
   return moments_.size();
 }
 
-void RecordMapper::add_rows(const records::Record& record, std::uint32_t number, TermId first_row) {
+void RecordMapper::read_origins(const records::Record& record) {
+  origins_.clear();
+  for (const OriginVariable& origin : mapping_.mapped().origins) origins_.push_back(origin.value_for(record, reader_));
+}
+
+void RecordMapper::add_rows(std::uint32_t number, TermId first_row) {
   const MappedFields& mapped = mapping_.mapped();
   std::set<std::vector<std::uint32_t>> seen;
   const auto is_new_to = [&](std::size_t subquery, std::size_t row) {
@@ -130,7 +136,7 @@ void RecordMapper::add_rows(const records::Record& record, std::uint32_t number,
     table_.push_back(number);
     table_.push_back(row == 0 ? first_row : reader_.literal(std::to_string(row)));
     for (const TermId term : reader_.row(row).first(mapped.variables.size())) table_.push_back(term);
-    if (mapped.row_number) table_.push_back(reader_.literal(std::to_string(record.number), vocabulary::xsd_integer));
+    table_.insert(table_.end(), origins_.begin(), origins_.end());
     for (std::size_t subquery = 0; subquery < mapping_.subqueries().size(); ++subquery)
       table_.push_back(reader_.rows() == 1 || is_new_to(subquery, row) ? first_row : unbound);
   }
@@ -164,7 +170,7 @@ void RecordMapper::doubt_time(const records::Record& record) {
 
 void RecordMapper::run_program(std::uint32_t records) {
   const MappedFields& mapped = mapping_.mapped();
-  const std::size_t stride = 2 + mapped.variables.size() + (mapped.row_number ? 1 : 0) + mapping_.subqueries().size();
+  const std::size_t stride = 2 + mapped.variables.size() + mapped.origins.size() + mapping_.subqueries().size();
   const std::size_t rows = table_.size() / stride;
   const Slice cells{static_cast<std::uint32_t>(mapping_.program().words.size()),
                     static_cast<std::uint32_t>(rows * (stride + 1))};

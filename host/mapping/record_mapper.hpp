@@ -30,7 +30,8 @@ class RecordMapper {
  private:
   void evaluate();
   std::size_t read_records(std::size_t most);
-  void add_rows(const records::Record& record, std::uint32_t number, TermId first_row);
+  void read_origins(const records::Record& record);
+  void add_rows(std::uint32_t number, TermId first_row);
   void note_fields(const records::Record& record, std::vector<const records::Record*>& lacking) const;
   void doubt_time(const records::Record& record);
   void run_program(std::uint32_t records);
@@ -77,6 +78,7 @@ class RecordMapper {
   std::vector<LastTerm> last_terms_;
   TermId time_predicate_ = unbound;
 
+  std::vector<TermId> origins_;
   std::vector<std::string_view> cells_;
   std::string name_;
   std::string stamp_;

@@ -25,7 +25,7 @@ class MappingRewriter {
     result_.row = add_variable();
     algebra::Values table{{result_.row}};
     table.variables.insert(table.variables.end(), mapped.variables.begin(), mapped.variables.end());
-    if (mapped.row_number) table.variables.push_back(*mapped.row_number);
+    for (const OriginVariable& origin : mapped.origins) table.variables.push_back(origin.variable);
     for_each_pattern(*query.pattern, [&](const algebra::Pattern& pattern) {
       if (!algebra::is_one_of<algebra::Project>(pattern)) return;
       std::vector<std::size_t> fields = fields_in(pattern);
@@ -106,9 +106,9 @@ class MappingRewriter {
   // So that a number of JSON serves where the same cell of a table would.
   void give_text(algebra::Expression& expression) const {
     for (algebra::Expression& operand : expression.operands) {
-      const bool is_field =
-          operand.op == algebra::Operator::variable &&
-          (std::ranges::count(mapped_.variables, operand.variable) > 0 || operand.variable == mapped_.row_number);
+      const bool is_field = operand.op == algebra::Operator::variable &&
+                            (std::ranges::count(mapped_.variables, operand.variable) > 0 ||
+                             std::ranges::count(mapped_.origins, operand.variable, &OriginVariable::variable) > 0);
       const bool is_position = expression.op == algebra::Operator::substr && &operand != expression.operands.data();
       if (!is_field) {
         give_text(operand);

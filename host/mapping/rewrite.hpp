@@ -10,7 +10,7 @@ struct RewrittenMapping {
   // and its result.
   std::size_t checked_iris = 0;
 
-  // The table's first column, which tells the rows of one record apart. The fields follow, then ?ROWNUM, and then a
+  // The table's first column, which tells the rows of one record apart. The fields follow, then the origins, and then a
   // column for each subquery.
   algebra::Variable row{};
 

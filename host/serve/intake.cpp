@@ -31,7 +31,7 @@ class EventCollector final : public EventHandler {
 // A receiver that has one message, or none.
 class Intake::Slot final : public Receiver {
  public:
-  void fill(const Message& message) { message_ = {message.text, message.size}; }
+  void fill(const Message& message) { message_ = {.text = message.text, .size = message.size, .topic = message.topic}; }
   std::optional<Message> receive(bool /*may_wait*/) override { return std::exchange(message_, std::nullopt); }
   [[nodiscard]] int descriptor() const override { return -1; }
 

@@ -138,7 +138,7 @@ void BrokerConnection::set_callbacks() {
   FROM_MOSQUITTO(message_callback_set)(client, [](mosquitto*, void* dial, const mosquitto_message* message) {
     const std::string_view payload(static_cast<const char*>(message->payload), message->payloadlen);
     try {
-      Dial::owner_of(dial).listener_.on_message(payload, message->retain);
+      Dial::owner_of(dial).listener_.on_message(message->topic, payload, message->retain);
     } catch (const std::bad_alloc&) {  // No exception may pass through the library.
       Dial::owner_of(dial).give_up({"out of memory", Trouble::Kind::lasting});
     }

@@ -24,7 +24,7 @@ class Listener {
   virtual ~Listener() = default;
   virtual void on_connected(BrokerConnection& connection, bool has_session) = 0;
   virtual void on_subscribed(int /*granted_qos*/) {}
-  virtual void on_message(std::string_view /*payload*/, bool /*is_retained*/) {}
+  virtual void on_message(std::string_view /*topic*/, std::string_view /*payload*/, bool /*is_retained*/) {}
   virtual void on_published(int /*id*/, bool /*has_subscribers*/) {}
 };
 

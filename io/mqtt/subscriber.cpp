@@ -36,7 +36,7 @@ class Subscriber final : public Receiver, Session {
       if (!may_wait) return std::nullopt;
       if (!news_.wait(endpoint_.stop_descriptor)) throw Interrupted();
     }
-    return Message{current_.text, current_.size};
+    return Message{.text = current_.text, .size = current_.size, .topic = current_.topic};
   }
 
   [[nodiscard]] int descriptor() const override { return news_.descriptor(); }
@@ -45,9 +45,10 @@ class Subscriber final : public Receiver, Session {
   struct Queued {
     std::string text;
     std::uint64_t size = 0;
+    std::string topic;
 
-    [[nodiscard]] std::size_t cost() const { return text.size() + queued_message_bytes; }
-    void transfer(Archive& archive) { archive(text, size); }
+    [[nodiscard]] std::size_t cost() const { return text.size() + topic.size() + queued_message_bytes; }
+    void transfer(Archive& archive) { archive(text, size, topic); }
   };
 
   // The checkpoint of a stop has the queue, and the broker keeps what comes after it.
@@ -96,9 +97,9 @@ class Subscriber final : public Receiver, Session {
   }
 
   // Each subscription brings the retained messages again.
-  void on_message(std::string_view payload, bool is_retained) override {
+  void on_message(std::string_view topic, std::string_view payload, bool is_retained) override {
     if (is_retained && !takes_retained_) return;
-    Queued message{std::string(payload.substr(0, most_bytes_)), payload.size()};
+    Queued message{std::string(payload.substr(0, most_bytes_)), payload.size(), std::string(topic)};
     {
       const std::scoped_lock lock(mutex_);
       bytes_ += message.cost();

@@ -22,6 +22,7 @@ struct Workbench {
     BlankScope scope;
     std::uint64_t refused_bytes = 0;  // If it was too large, its size; the text then has only its start.
     std::uint32_t partition = 0;
+    std::string topic;
   };
 
   explicit Workbench(const ReadOptions& options, DeviceReading* reading = nullptr, unsigned own_thread = 0)

@@ -155,7 +155,7 @@ class MessageSource final : public ChunkSource {
     bench.text += refused ? message.text.substr(0, refused_excerpt_bytes) : message.text;
     if (!bench.text.ends_with('\n') && !is_jelly(message.text)) bench.text += '\n';
     bench.messages.push_back({bench.text.size(), received_, scope_for(message.text, options),
-                              refused ? message.size : 0, message.partition});
+                              refused ? message.size : 0, message.partition, std::string(message.topic)});
   }
 
   // The first named scope is the main one, so that the labels in a replayed file stay as they are.

@@ -49,6 +49,7 @@ struct Record {
   std::uint64_t line = 0;
   std::uint64_t indent = 0;   // Code points before it on its line.
   std::uint64_t message = 0;  // Its number; 0 in a file.
+  std::string_view topic;     // That message's, if it came by MQTT.
 
   // `part` lies in the text.
   [[nodiscard]] Place place_of(std::string_view part) const;

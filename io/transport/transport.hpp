@@ -15,6 +15,7 @@ struct Message {
   std::string_view text;   // Lasts until the next one is received.
   std::uint64_t size = 0;  // More than the text's size if that was cut at the limit.
   std::uint32_t partition = 0;
+  std::string_view topic;  // Of MQTT. It lasts as the text does.
 
   // A notice has no text. It gives the partition's watermark, or else says that it is not to be waited for.
   bool is_notice = false;

@@ -295,8 +295,46 @@ def test_mistakes(millrace, network, write, rest, options, cause):
     assert "hidden" not in err
 
 
+def test_a_mapping_reads_the_topic_and_its_levels(millrace, broker, write, values_query):
+    made = 'CONCAT(?MQTT_TOPIC, "|", ?MQTT_TOPIC_1, "|", COALESCE(?MQTT_TOPIC_2, "none"), "|", ?v)'
+    mapping = ("--mapping", write("mapping.rq", f"CONSTRUCT {{ [] <{EX}value> ?all }} {{ BIND({made} AS ?all) }}"))
+    records = [json.dumps({"time": f"2024-01-01T00:00:0{second}Z", "v": second}) for second in range(6)]
+    with node_on(millrace, broker.address("home/#"), *mapping) as node:
+        broker.publish("home/hall", records[1] + records[2])
+        broker.publish('home/"küche"\\/x/y', records[3])
+        broker.publish("home//", records[4])
+        broker.publish("home", records[5], "#end")
+        outcome = node.finish()
+    assert values(outcome.out) == [
+        'home/"küche"\\/x/y|"küche"\\|x|3',
+        "home//|||4",
+        "home/hall|hall|none|1",
+        "home/hall|hall|none|2",
+    ]
+    assert 'reads ?MQTT_TOPIC_1, and the topic "home" has no such level' in outcome.err
+    from_file = millrace.run(values_query, "--stream", write("in.json", records[1]), *mapping, status=1)
+    assert "in.json:1:1: error: the mapping reads the MQTT topic" in from_file.err
+
+
+def test_messages_that_wait_over_a_stop_keep_their_topics(millrace, broker, write):
+    made = "CONCAT(?MQTT_TOPIC_1, ?v)"
+    mapping = write("mapping.rq", f"CONSTRUCT {{ [] <{EX}value> ?all }} {{ BIND({made} AS ?all) }}")
+    job = ("run", write("q.rq", query(window="ITEM 1")), "--stream", broker.address("in/+"), "--producers", 1)
+    job += ("--mapping", mapping, "--threads", 1, "--batch-triples", 1, "--link-log", "128M", *STATE)
+    texts = [f"{number:03}" + "x" * 135_000 for number in range(600)]
+    records = [json.dumps({"time": 1_704_067_200_000 + number, "v": text}) for number, text in enumerate(texts)]
+    with subscribed(millrace, *job, stdout=subprocess.PIPE) as node:
+        broker.publish("in/a", *records)  # Each fills the pipe and a block, and a stop reads only 512 more blocks.
+        node.process.terminate()
+        first = node.process.stdout.read()
+        node.finish()
+    broker.publish("in/b", "#end")
+    assert first.count(b"\n") < len(texts)
+    assert values(first + millrace.call(*job).out) == ["a" + text for text in texts]
+
+
 def test_a_server_maps_a_topic_and_misses_nothing_while_it_is_stopped(millrace, broker, write):
-    mapping = write("mapping.rq", f"CONSTRUCT {{ [] <{EX}value> ?degrees }} {{}}")
+    mapping = write("mapping.rq", f'CONSTRUCT {{ [] <{EX}value> ?degrees }} {{ FILTER(?MQTT_TOPIC = "in") }}')
     options = (*STATE, "--stream", f"{EX}s={broker.address('in')}", "--mapping", mapping, "--time-field", "at")
 
     def publish(second):
