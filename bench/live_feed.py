@@ -7,7 +7,6 @@ While it measures, the client only sends prepared messages and notes times, with
 import contextlib
 import gc
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -21,6 +20,7 @@ from threading import Event
 import zmq
 
 from jobs import PEERS, Bench, Job
+from processes import free_ports
 
 WARM_UP_EVENTS = 200  # Enough to close a few windows, whose results show that the node is ready.
 SETTLE_SECONDS = 0.1
@@ -72,12 +72,6 @@ def closing_events(messages: Sequence[Message], window_triples: int) -> dict[dat
     return closers
 
 
-def free_endpoints(count: int) -> list[str]:
-    with contextlib.ExitStack() as stack:
-        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [f"tcp://127.0.0.1:{probe.getsockname()[1]}" for probe in probes]
-
-
 @contextlib.contextmanager
 def no_collections() -> Iterator[None]:
     gc.disable()
@@ -124,7 +118,7 @@ def delays_ms(
     command: Callable[[str, str], Sequence[str | Path]], messages: Sequence[Message], rate: int, window_triples: int
 ) -> list[float]:
     """`command` is given the endpoints that it must listen on, for events and for subscribers."""
-    source, sink = free_endpoints(2)
+    source, sink = (f"tcp://127.0.0.1:{port}" for port in free_ports(2))
     with subprocess.Popen(command(source, sink)) as process, no_collections():
         try:
             start, replies = feed(messages, rate, source, sink)

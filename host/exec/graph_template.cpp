@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "io/read/blank_scope.hpp"
+#include "io/text/iri.hpp"
 #include "io/text/spelling.hpp"
 #include "io/text/unicode.hpp"
 
@@ -123,10 +124,7 @@ std::string_view GraphTemplate::name_for_id(TermId id) {
     spelling = without_brackets(spelling);
   std::string& name = id_names_.emplace_back(event_name_);
   name.back() = '/';
-  for (const char byte : spelling) {
-    const bool is_plain = is_ascii_letter(byte) || is_ascii_digit(byte) || byte == '-' || byte == '_';
-    name += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-  }
+  name += percent_encoded(spelling, "-_");
   return name += '>';
 }
 

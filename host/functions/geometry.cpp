@@ -46,8 +46,8 @@ bool take_angle(ByteCursor& text, double& radians) {
   return std::isfinite(radians);
 }
 
-std::optional<Point> parse_point(std::string wkt) {
-  std::ranges::transform(wkt, wkt.begin(), to_ascii_lower);
+std::optional<Point> parse_point(std::string_view written) {
+  const std::string wkt = ascii_lowered(written);
   ByteCursor text{wkt.data(), wkt.data() + wkt.size()};
   const bool latitude_first = take_word(text, "<http://www.opengis.net/def/crs/epsg/0/4326>");
   if (!latitude_first) take_word(text, "<http://www.opengis.net/def/crs/ogc/1.3/crs84>");

@@ -37,8 +37,7 @@ std::vector<Stated> items_of(const Stated* list) {
   std::vector<Stated> items;
   for (std::string_view rest = list != nullptr ? std::string_view(list->text) : ""; !rest.empty();) {
     const std::string_view item = rest.substr(0, rest.find(','));
-    if (const std::size_t begin = item.find_first_not_of(" \t"); begin != std::string_view::npos)
-      items.push_back({std::string(item.substr(begin, item.find_last_not_of(" \t") + 1 - begin)), list->place});
+    if (!trimmed(item).empty()) items.push_back({std::string(trimmed(item)), list->place});
     rest.remove_prefix(std::min(rest.size(), item.size() + 1));
   }
   return items;

@@ -9,12 +9,10 @@
 
 #include "host/mapping/mapped_sources.hpp"
 #include "host/network/checks.hpp"
-#include "host/node/dataset.hpp"
 #include "host/node/operator.hpp"
 #include "host/node/query_file.hpp"
 #include "host/query/printer.hpp"
 #include "host/window/scheduler.hpp"
-#include "io/text/iri.hpp"
 #include "io/text/unicode.hpp"
 
 namespace millrace {

@@ -6,7 +6,6 @@
 #include "host/node/steps.hpp"
 #include "io/jelly/encoder.hpp"
 #include "io/jelly/row_reader.hpp"
-#include "io/text/byte_source.hpp"
 #include "io/write/kept_file.hpp"
 
 namespace millrace {

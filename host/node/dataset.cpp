@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "io/read/syntax.hpp"
-#include "io/text/byte_source.hpp"
 #include "io/text/iri.hpp"
 #include "io/text/spelling.hpp"
 

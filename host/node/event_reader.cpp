@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "host/node/dataset.hpp"
 #include "io/transport/endpoint.hpp"
 
 namespace millrace {

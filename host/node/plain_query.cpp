@@ -10,7 +10,6 @@
 #include "host/node/file_guard.hpp"
 #include "host/node/prepared_query.hpp"
 #include "host/plan/outputs.hpp"
-#include "io/text/byte_source.hpp"
 #include "io/write/output_file.hpp"
 
 namespace millrace {

@@ -7,7 +7,6 @@
 #include <map>
 #include <set>
 
-#include "host/node/dataset.hpp"
 #include "host/plan/outputs.hpp"
 #include "host/window/scheduler.hpp"
 

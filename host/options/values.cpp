@@ -52,8 +52,7 @@ std::uint64_t size_value(std::string_view option, std::string_view text, std::ui
   std::string_view rest = text;
   double size = 0;
   const bool is_number = take_number(rest, size);
-  std::string unit(rest.substr(rest.starts_with(' ') ? 1 : 0));
-  std::ranges::transform(unit, unit.begin(), to_ascii_lower);
+  std::string unit = ascii_lowered(rest.substr(rest.starts_with(' ') ? 1 : 0));
   if (const std::size_t power = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);
       power != std::string::npos) {
     size = std::ldexp(size, 10 * static_cast<int>(power + 1));

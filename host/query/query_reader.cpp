@@ -293,8 +293,7 @@ std::uint64_t QueryReader::read_count() {
 }
 
 Variable QueryReader::hidden_variable(std::string_view purpose) {
-  std::string name = fmt::format("{}.{}", purpose, ++hidden_variables_);
-  std::ranges::transform(name, name.begin(), to_ascii_lower);
+  std::string name = ascii_lowered(fmt::format("{}.{}", purpose, ++hidden_variables_));
   query_->variables.push_back({std::move(name), true});
   return static_cast<Variable>(query_->variables.size() - 1);
 }

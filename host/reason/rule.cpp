@@ -6,7 +6,6 @@
 
 #include "host/plan/bound_query.hpp"
 #include "host/plan/formula.hpp"
-#include "host/plan/scoping.hpp"
 #include "host/query/printer.hpp"
 #include "host/query/traversal.hpp"
 

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "io/text/byte_source.hpp"
+#include "io/text/unicode.hpp"
 
 namespace millrace::serve {
 namespace {
@@ -49,7 +50,7 @@ std::string token_in(std::string_view authorization) {
   const std::size_t space = authorization.find(' ');
   const std::size_t begin = authorization.find_first_not_of(' ', space);
   if (begin == std::string_view::npos) return {};
-  const std::string scheme = http::lower_case(authorization.substr(0, space));
+  const std::string scheme = ascii_lowered(authorization.substr(0, space));
   const std::string_view value = authorization.substr(begin);
   if (scheme != "basic") return scheme == "bearer" ? std::string(value) : "";
   const std::string plain = from_base64(value);
@@ -78,7 +79,7 @@ bool Caller::may(Right right) const {
 }
 
 Access::Access(const AccessOptions& options) : host_names_{"localhost"} {
-  for (const std::string& name : options.host_names) host_names_.push_back(name_in(http::lower_case(name)));
+  for (const std::string& name : options.host_names) host_names_.push_back(name_in(ascii_lowered(name)));
   if (!options.tokens_path.empty()) read_tokens(options.tokens_path);
 }
 
@@ -114,13 +115,13 @@ void Access::read_tokens(const std::string& path) {
 }
 
 void Access::check_site(const http::Request& request) const {
-  const std::string host = http::lower_case(request.header("host"));
+  const std::string host = ascii_lowered(request.header("host"));
   if (host.empty() || std::ranges::count(request.headers, "host", &http::Fields::value_type::first) > 1)
     throw http::Refusal(400, "a request must have one Host header");
   if (const std::string name = name_in(host);
       name.empty() || (!is_numeric(name) && std::ranges::count(host_names_, name) == 0))
     throw http::Refusal(403, fmt::format("this server is not {}", host), "--http-name NAME gives it a further name");
-  const std::string origin = http::lower_case(request.header("origin"));
+  const std::string origin = ascii_lowered(request.header("origin"));
   const std::string_view site = request.header("sec-fetch-site");
   const bool is_foreign = (!origin.empty() && origin != "http://" + host && origin != "https://" + host) ||
                           (!site.empty() && site != "same-origin" && site != "none");

@@ -90,7 +90,7 @@ Json Call::json_body() const {
 
 std::string Call::own_url() const {
   const std::string url = site.server.url();
-  return url.substr(0, url.find("//") + 2).append(http::lower_case(request.header("host")));
+  return url.substr(0, url.find("//") + 2).append(ascii_lowered(request.header("host")));
 }
 
 std::shared_ptr<void> Call::wait_for_turn() const {

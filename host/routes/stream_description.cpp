@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "host/routes/routes.hpp"
+#include "io/text/iri.hpp"
 
 namespace millrace::serve {
 namespace {
@@ -18,7 +19,7 @@ std::string description_of(const Call& call, const Stream& stream) {
     text += fmt::format("{} {} {} .\n", subject, predicate, object);
   };
   const std::string own = term(stream.iri(), "");
-  const std::string page = fmt::format("{}/streams/{}", call.own_url(), http::percent_encoded(stream.iri()));
+  const std::string page = fmt::format("{}/streams/{}", call.own_url(), percent_encoded(stream.iri()));
   add(term(page, "#description"), type, term(vocals, "StreamDescriptor"));
   add(term(page, "#description"), term(dcat, "dataset"), own);
   add(own, type, term(vocals, "RDFStream"));
@@ -30,7 +31,7 @@ std::string description_of(const Call& call, const Stream& stream) {
   }
   if (!stream.producer().empty()) {
     add(own, "<http://www.w3.org/ns/prov#wasGeneratedBy>",
-        term(call.own_url(), "/queries/" + http::percent_encoded(stream.producer())));
+        term(call.own_url(), "/queries/" + percent_encoded(stream.producer())));
   }
   return text;
 }

@@ -5,6 +5,7 @@
 #include "host/plan/outputs.hpp"
 #include "host/serve/state_record.hpp"
 #include "io/http/message.hpp"
+#include "io/text/unicode.hpp"
 
 namespace millrace::serve {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::size_t most_reply_bytes = 65536;
 
 // The other side may decode these, and so reach a path that is not below the prefix.
 bool may_climb(const std::string& url) {
-  const std::string path = http::lower_case(url.substr(0, url.find('?')));
+  const std::string path = ascii_lowered(url.substr(0, url.find('?')));
   return std::ranges::any_of(std::array{"%2e", "%2f", "%5c", "\\", "/.."},
                              [&](const char* piece) { return path.find(piece) != std::string::npos; });
 }

@@ -5,6 +5,7 @@
 
 #include "host/serve/laggards.hpp"
 #include "io/http/message.hpp"
+#include "io/text/iri.hpp"
 
 namespace millrace::serve {
 namespace {
@@ -54,7 +55,7 @@ std::vector<std::shared_ptr<Stream>> streams_for(const Query& query, const Direc
   for (const std::string& iri : query.reads()) {
     if (!directory.streams.contains(iri)) {
       throw Refusal(409, fmt::format("this query reads <{}>, and there is no such stream", iri),
-                    fmt::format("first PUT /streams/{}, or the query that registers it", http::percent_encoded(iri)));
+                    fmt::format("first PUT /streams/{}, or the query that registers it", percent_encoded(iri)));
     }
     streams.push_back(directory.stream(iri));
   }

@@ -12,9 +12,7 @@ namespace {
 std::string spin_name_of(algebra::Operator op) {
   const auto* const listed = std::ranges::find(function_names, op, &FunctionName::op);
   if (listed != function_names.end()) return std::string(listed->name);
-  std::string name = fmt::format("sp:{}", name_of(op));
-  std::ranges::transform(name, name.begin(), to_ascii_lower);
-  return name;
+  return ascii_lowered(fmt::format("sp:{}", name_of(op)));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <boost/beast/websocket/rfc6455.hpp>
 
 #include "io/http/push.hpp"
+#include "io/text/unicode.hpp"
 
 namespace millrace::http {
 namespace {
@@ -22,7 +23,8 @@ Request head_of(const RawRequest& raw) {
   if (!target.starts_with('/')) throw Refusal(400, "the target of the request is not a path");
   head.path = target.substr(0, target.find('?'));
   head.query = target.substr(std::min(target.size(), head.path.size() + 1));
-  for (const auto& field : raw) head.headers.emplace_back(lower_case(std::string(field.name_string())), field.value());
+  for (const auto& field : raw)
+    head.headers.emplace_back(ascii_lowered(std::string(field.name_string())), field.value());
   return head;
 }
 
@@ -78,10 +80,11 @@ class RoundTrip {
 
   std::string read_body(const Request& head) {
     if (parser_.is_done()) return {};
-    if (const std::string coding = lower_case(head.header("content-encoding")); !coding.empty() && coding != "identity")
+    if (const std::string coding = ascii_lowered(head.header("content-encoding"));
+        !coding.empty() && coding != "identity")
       throw Refusal(415, "the body is compressed", "send it as it is");
     charge(parser_.content_length().value_or(0));
-    if (lower_case(head.header("expect")) == "100-continue") wire_.write("HTTP/1.1 100 Continue\r\n\r\n");
+    if (ascii_lowered(head.header("expect")) == "100-continue") wire_.write("HTTP/1.1 100 Continue\r\n\r\n");
     std::string& body = parser_.get().body();
     while (!parser_.is_done()) {
       const Wire::Clock::time_point deadline = wire_.deadline();

@@ -11,11 +11,6 @@
 namespace millrace::http {
 namespace {
 
-std::string_view without_spaces(std::string_view text) {
-  const std::size_t begin = text.find_first_not_of(" \t");
-  return begin == std::string_view::npos ? "" : text.substr(begin, text.find_last_not_of(" \t") + 1 - begin);
-}
-
 std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view part = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(text.size(), part.size() + 1));
@@ -28,14 +23,14 @@ double quality_of(std::string_view offer, std::string_view accept) {
   double quality = 0;
   while (!accept.empty()) {
     std::string_view parameters = take_until(accept, ',');
-    const std::string range = lower_case(without_spaces(take_until(parameters, ';')));
+    const std::string range = ascii_lowered(trimmed(take_until(parameters, ';')));
     const bool is_of_kind = range.ends_with("/*") && offer.starts_with(range.substr(0, range.size() - 1));
     const int fit = range == offer ? 3 : is_of_kind ? 2 : range == "*/*" ? 1 : 0;
     if (fit <= best_fit) continue;
     best_fit = fit;
     quality = 1;
     while (!parameters.empty()) {
-      const std::string_view parameter = without_spaces(take_until(parameters, ';'));
+      const std::string_view parameter = trimmed(take_until(parameters, ';'));
       if (parameter.starts_with("q="))
         std::from_chars(parameter.data() + 2, parameter.data() + parameter.size(), quality);
     }
@@ -52,7 +47,7 @@ std::string_view Request::header(std::string_view name) const {
 
 std::string Request::content_type() const {
   std::string_view type = header("content-type");
-  return lower_case(without_spaces(take_until(type, ';')));
+  return ascii_lowered(trimmed(take_until(type, ';')));
 }
 
 std::string_view reason_of(unsigned status) {
@@ -94,28 +89,10 @@ Fields form_fields(std::string_view text) {
   return fields;
 }
 
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char byte : text) {
-    if (is_ascii_letter(byte) || is_ascii_digit(byte) || std::string_view("-._~").find(byte) != std::string::npos) {
-      encoded += byte;
-    } else {
-      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-    }
-  }
-  return encoded;
-}
-
 std::optional<std::size_t> best_offer(std::string_view accept, std::span<const std::string_view> offers) {
-  if (without_spaces(accept).empty()) return 0;
+  if (trimmed(accept).empty()) return 0;
   const auto best = std::ranges::max_element(offers, {}, [&](std::string_view own) { return quality_of(own, accept); });
   return quality_of(*best, accept) > 0 ? std::optional<std::size_t>(best - offers.begin()) : std::nullopt;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), to_ascii_lower);
-  return lower;
 }
 
 }  // namespace millrace::http

@@ -73,11 +73,7 @@ std::string_view reason_of(unsigned status);
 std::string percent_decoded(std::string_view text);
 Fields form_fields(std::string_view text);
 
-std::string percent_encoded(std::string_view text);
-
 // The offer that an Accept header likes best, and of equals the first. Nothing if it takes none.
 std::optional<std::size_t> best_offer(std::string_view accept, std::span<const std::string_view> offers);
-
-std::string lower_case(std::string_view text);
 
 }  // namespace millrace::http

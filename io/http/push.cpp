@@ -60,8 +60,9 @@ class EventWriter {
 
   // Something must have been added since the last time.
   void flush(bool is_last) {
-    wire_.write(in_chunks_ ? fmt::format("{:x}\r\n{}\r\n{}", unwritten_.size(), unwritten_, is_last ? "0\r\n\r\n" : "")
-                           : unwritten_);
+    if (in_chunks_)
+      unwritten_ = fmt::format("{:x}\r\n{}\r\n{}", unwritten_.size(), unwritten_, is_last ? "0\r\n\r\n" : "");
+    wire_.write(unwritten_);
     unwritten_.clear();
   }
 
@@ -155,6 +156,7 @@ void push_events(Wire& wire, Subscription& subscription, bool in_chunks) {
     is_last = items.empty() ? wire.is_leaving() : items.back().kind == Item::Kind::end;
     writer.flush(is_last);
   }
+  wire.say_goodbye();
 }
 
 void push_frames(Wire& wire, const RawRequest& upgrade, Subscription& subscription) {

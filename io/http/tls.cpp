@@ -37,6 +37,7 @@ TlsContext::TlsContext(const std::string& certificate, const std::string& key)
   // So a write never reads, and a read comes back after each record, where its deadline is checked.
   FROM_SSL(SSL_CTX_set_options)(own, SSL_OP_NO_RENEGOTIATION);
   FROM_SSL(SSL_CTX_ctrl)(own, SSL_CTRL_CLEAR_MODE, SSL_MODE_AUTO_RETRY, nullptr);
+  FROM_SSL(SSL_CTX_ctrl)(own, SSL_CTRL_MODE, SSL_MODE_RELEASE_BUFFERS, nullptr);  // Most clients are idle.
   FROM_SSL(SSL_CTX_set_default_passwd_cb)(own, [](auto...) { return 0; });
   for (const std::string& path : {certificate, key}) {
     if (access(path.c_str(), R_OK) != 0)

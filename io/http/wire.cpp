@@ -55,6 +55,10 @@ void Wire::write(std::string_view bytes) {
   }
 }
 
+void Wire::say_goodbye() {
+  if (tls_ && socket_.is_open()) tls_->say_goodbye();
+}
+
 void Wire::linger() {
   const Clock::time_point limit = Clock::now() + parting_time;
   if (tls_) {

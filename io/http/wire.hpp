@@ -58,6 +58,9 @@ class Wire {
   std::size_t read_some(asio::mutable_buffer into, Clock::time_point deadline);
   void write(std::string_view bytes);
 
+  // Tells a client over TLS that nothing was cut off, if its socket has room for that.
+  void say_goodbye();
+
   // Lets the client read the last reply, which closing with unread input would destroy.
   void linger();
 
@@ -85,6 +88,7 @@ class Wire {
 
   template <class Handler>
   friend void async_teardown(boost::beast::role_type /*role*/, Wire& wire, Handler&& handler) {
+    wire.say_goodbye();
     asio::post(wire.loop_, [done = std::forward<Handler>(handler)]() mutable { done(ErrorCode()); });
   }
   friend void beast_close_socket(Wire& wire) {

@@ -5,7 +5,6 @@
 
 #include "io/kafka/pieces.hpp"
 #include "io/kafka/topic_reader.hpp"
-#include "io/text/byte_source.hpp"
 
 namespace millrace::kafka {
 namespace {

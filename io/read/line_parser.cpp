@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view spaces = " \t";
 constexpr std::string_view other_syntax_help =
-    "if this is Turtle or TriG, give the file the extension .ttl or .trig, or use --stream-format";
+    "if this is Turtle or TriG, say so with --stream-format, or with a file's extension .ttl or .trig";
 constexpr std::string_view timestamped_help = "for a stream whose lines end with their time, use --event-end timestamp";
 
 std::string_view without_end_space(std::string_view text) { return text.substr(0, text.find_last_not_of(spaces) + 1); }

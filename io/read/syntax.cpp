@@ -40,8 +40,7 @@ bool looks_like_trig(std::string_view line) {
 }  // namespace
 
 std::string extension_of(std::string_view path) {
-  std::string name(path.substr(path.find_last_of('/') + 1));
-  std::ranges::transform(name, name.begin(), to_ascii_lower);
+  std::string name = ascii_lowered(path.substr(path.find_last_of('/') + 1));
   for (const std::string_view packed : {".gz", ".gzip", ".zst", ".zstd"}) {
     if (name.ends_with(packed)) name.resize(name.size() - packed.size());
   }

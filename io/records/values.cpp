@@ -15,7 +15,7 @@ namespace {
 constexpr std::array<std::string_view, 7> kind_names{"text",          "a number", "a number",         "an integer",
                                                      "true or false", "a date",   "a date and a time"};
 
-std::string_view trimmed(std::string_view text) {
+std::string_view without_padding(std::string_view text) {
   if (!text.empty() && is_ascii_digit(text.front()) && is_ascii_digit(text.back())) return text;
   for (std::size_t size = 0; std::exchange(size, text.size()) != text.size();) {
     for (const std::string_view space : {" ", "\t", "\n", "\u00A0"}) {
@@ -56,7 +56,7 @@ ValueReader::ValueReader(const Options& options) : zone_(options.time_zone) {
 
 std::string_view ValueReader::respell(std::string_view text, const Field& field, const Habits& habits) {
   if (field.kind == Field::Kind::text && !field.is_time) return text;
-  const std::string_view core = trimmed(text);
+  const std::string_view core = without_padding(text);
   room_.clear();
   if (core.empty() || try_respell(core, field, habits)) return room_;
   if (field.is_time) {

@@ -104,6 +104,18 @@ std::string resolve_iri(std::string_view base, std::string_view reference) {
   return iri;
 }
 
+std::string percent_encoded(std::string_view text, std::string_view plain_marks) {
+  std::string encoded;
+  for (const char byte : text) {
+    if (is_ascii_letter(byte) || is_ascii_digit(byte) || plain_marks.find(byte) != npos) {
+      encoded += byte;
+    } else {
+      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+    }
+  }
+  return encoded;
+}
+
 std::string file_iri(const std::string& path) {
   std::error_code no_working_directory;
   const std::string whole = std::filesystem::absolute(path, no_working_directory).lexically_normal();

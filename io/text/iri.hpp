@@ -17,6 +17,9 @@ bool is_valid_iri(std::string_view iri);
 // removing its dot segments would name something else. An empty base leaves every reference as it is.
 std::string resolve_iri(std::string_view base, std::string_view reference);
 
+// Every byte but ASCII letters, digits and `plain_marks` becomes %XX.
+std::string percent_encoded(std::string_view text, std::string_view plain_marks = "-._~");
+
 // The `file:` IRI of a path, which may be relative to the working directory.
 std::string file_iri(const std::string& path);
 

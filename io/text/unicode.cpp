@@ -71,6 +71,17 @@ Decoded decode_string_escape(std::string_view text) {
   }
 }
 
+std::string ascii_lowered(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), to_ascii_lower);
+  return lower;
+}
+
+std::string_view trimmed(std::string_view text, std::string_view spaces) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(spaces)));
+  return text.substr(0, text.find_last_not_of(spaces) + 1);
+}
+
 bool equal_ignoring_ascii_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, to_ascii_lower, to_ascii_lower);
 }

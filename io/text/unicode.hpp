@@ -41,7 +41,10 @@ constexpr int hex_value(char32_t c) {
   return -1;
 }
 
+std::string ascii_lowered(std::string_view text);
 bool equal_ignoring_ascii_case(std::string_view left, std::string_view right);
+
+std::string_view trimmed(std::string_view text, std::string_view spaces = " \t");
 
 // The productions of the same names in Turtle's grammar.
 constexpr bool is_pn_chars_base(char32_t c) {

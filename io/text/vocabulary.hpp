@@ -15,11 +15,8 @@ inline constexpr std::string_view xsd_string = "<http://www.w3.org/2001/XMLSchem
 inline constexpr std::string_view xsd_boolean = "<http://www.w3.org/2001/XMLSchema#boolean>";
 inline constexpr std::string_view xsd_integer = "<http://www.w3.org/2001/XMLSchema#integer>";
 inline constexpr std::string_view xsd_decimal = "<http://www.w3.org/2001/XMLSchema#decimal>";
-inline constexpr std::string_view xsd_float = "<http://www.w3.org/2001/XMLSchema#float>";
 inline constexpr std::string_view xsd_double = "<http://www.w3.org/2001/XMLSchema#double>";
-inline constexpr std::string_view xsd_date = "<http://www.w3.org/2001/XMLSchema#date>";
 inline constexpr std::string_view xsd_date_time = "<http://www.w3.org/2001/XMLSchema#dateTime>";
-inline constexpr std::string_view xsd_date_time_stamp = "<http://www.w3.org/2001/XMLSchema#dateTimeStamp>";
 
 inline constexpr std::string_view prov_generated_at_time = "<http://www.w3.org/ns/prov#generatedAtTime>";
 inline constexpr std::string_view prov_at_time = "<http://www.w3.org/ns/prov#atTime>";

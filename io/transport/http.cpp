@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <new>
 
+#include "io/text/iri.hpp"
 #include "io/text/late_library.hpp"
 #include "io/text/unicode.hpp"
 #include "kernels/error.hpp"
@@ -21,23 +21,6 @@ const LateLibrary& curl_library() {
 }
 
 #define FROM_CURL(function) MILLRACE_LATE(curl_library(), function)
-
-std::string in_lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), to_ascii_lower);
-  return text;
-}
-
-std::string form_of(std::string_view field, std::string_view value) {
-  std::string form = fmt::format("{}=", field);
-  for (const char byte : value) {
-    if (is_ascii_letter(byte) || is_ascii_digit(byte) || byte == '-' || byte == '.' || byte == '_') {
-      form += byte;
-    } else {
-      fmt::format_to(std::back_inserter(form), "%{:02X}", static_cast<unsigned char>(byte));
-    }
-  }
-  return form;
-}
 
 struct Download {
   HttpReply& reply;
@@ -63,7 +46,7 @@ std::size_t take_header(const char* bytes, std::size_t /*one*/, std::size_t size
   std::set<std::string>& names = static_cast<HttpReply*>(context)->header_names;
   const std::string_view line(bytes, size);
   try {
-    names.insert(in_lower_case(std::string(line.substr(0, line.find(':')))));
+    names.insert(ascii_lowered(line.substr(0, line.find(':'))));
   } catch (const std::bad_alloc&) {
     return 0;
   }
@@ -96,7 +79,7 @@ std::optional<std::string> bare_http_url(const std::string& url) {
   if (part(CURLUPART_SCHEME) != "http" && part(CURLUPART_SCHEME) != "https") return std::nullopt;
   for (const CURLUPart dropped : {CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_FRAGMENT})
     FROM_CURL(curl_url_set)(parts.get(), dropped, nullptr, 0);
-  FROM_CURL(curl_url_set)(parts.get(), CURLUPART_HOST, in_lower_case(part(CURLUPART_HOST)).c_str(), 0);
+  FROM_CURL(curl_url_set)(parts.get(), CURLUPART_HOST, ascii_lowered(part(CURLUPART_HOST)).c_str(), 0);
   return part(CURLUPART_URL);
 }
 
@@ -142,7 +125,7 @@ HttpClient::HttpClient(std::string_view accepted_type, std::chrono::nanoseconds 
 HttpClient::~HttpClient() = default;
 
 HttpReply HttpClient::post(const std::string& url, std::string_view field, std::string_view value) {
-  return post_body(url, "application/x-www-form-urlencoded", form_of(field, value), {});
+  return post_body(url, "application/x-www-form-urlencoded", fmt::format("{}={}", field, percent_encoded(value)), {});
 }
 
 void HttpClient::cancel() {

@@ -5,19 +5,11 @@
 #include <random>
 
 #include "io/jelly/row_reader.hpp"
+#include "io/text/unicode.hpp"
 
 namespace millrace {
-namespace {
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view white_space = " \t\r\n";
-  const std::size_t begin = text.find_first_not_of(white_space);
-  return begin == std::string_view::npos ? "" : text.substr(begin, text.find_last_not_of(white_space) + 1 - begin);
-}
-
-}  // namespace
-
-bool is_end_message(std::string_view message) { return trimmed(message) == end_message; }
+bool is_end_message(std::string_view message) { return trimmed(message, " \t\r\n") == end_message; }
 
 std::string_view scope_of_message(std::string_view message) {
   constexpr std::string_view start = "#scope ";
@@ -25,7 +17,7 @@ std::string_view scope_of_message(std::string_view message) {
   if (message.starts_with("\xEF\xBB\xBF")) message.remove_prefix(3);
   if (!message.starts_with(start)) return {};
   message.remove_prefix(start.size());
-  return trimmed(message.substr(0, message.find_first_of("\r\n")));
+  return trimmed(message.substr(0, message.find_first_of("\r\n")), " \t\r\n");
 }
 
 void Sender::end() { send(end_message); }

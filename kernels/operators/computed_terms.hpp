@@ -2,6 +2,7 @@
 // id, so it joins and groups with data like any other.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "kernels/operators/row_set.hpp"
@@ -118,6 +119,19 @@ class ComputedTerms {
       column[row] = column[row] == 0 || *total > room ? unbound : adder.propose(write, row, column[row]);
     });
     settle(rows, column);
+  }
+
+  // Gives the id of each entry.
+  Buffer<TermId> add_from_host(std::span<const TermEntry> entries, std::span<const TermBlock> blocks) {
+    Buffer<TermId> ids(exec_.pool(), entries.size());
+    if (entries.empty()) return ids;
+    const Uploaded<TermBlock> own_blocks = exec_.upload(blocks);
+    const Uploaded<TermEntry> own_entries = exec_.upload(entries);
+    const TermsView spellings{own_blocks.data, own_entries.data};
+    fill(
+        Extent{static_cast<Row>(ids.size())}, ids.data(),
+        [=] HOST_DEVICE(const BatchTerms& /*terms*/, Row number) { return spellings.entry(number); }, blocks.size());
+    return ids;
   }
 
   // Extends copies on the host to `count` entries and `block_count` blocks, once the executor has been waited for.

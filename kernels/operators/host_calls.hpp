@@ -68,7 +68,7 @@ class HostCalls {
     const Extent rows = arguments.table.extent;
     const Lists lists = find_distinct(arguments);
     const Answers answers = answer(function, fetch(lists, arguments.arity), arguments.arity);
-    const Buffer<TermId> new_terms = add_terms(answers);
+    const Buffer<TermId> new_terms = computed_.add_from_host(answers.entries, answers.blocks);
     const Uploaded<Value> uploaded = exec_.upload(std::span(answers.values));
     const Value* const values = uploaded.data;
     const TermId* const ids = new_terms.data();
@@ -114,19 +114,6 @@ class HostCalls {
         distinct[(std::size_t{numbers[row]} * list.size) + i] = list.values[i];
     });
     return lists;
-  }
-
-  Buffer<TermId> add_terms(const Answers& answers) {
-    Buffer<TermId> ids(exec_.pool(), answers.entries.size());
-    if (answers.entries.empty()) return ids;
-    const Uploaded<TermBlock> blocks = exec_.upload(std::span(answers.blocks));
-    const Uploaded<TermEntry> entries = exec_.upload(std::span(answers.entries));
-    const TermsView spellings{blocks.data, entries.data};
-    computed_.fill(
-        Extent{static_cast<Row>(ids.size())}, ids.data(),
-        [=] HOST_DEVICE(const BatchTerms& /*terms*/, Row number) { return spellings.entry(number); },
-        answers.blocks.size());
-    return ids;
   }
 
  private:

@@ -50,7 +50,7 @@ class ServiceJoin {
   }
 
   Table join(const RemoteRows& answers, std::uint32_t width, Columns kept) {
-    const Buffer<TermId> new_ids = add_terms(answers);
+    const Buffer<TermId> new_ids = computed_.add_from_host(answers.entries, answers.blocks);
     const Uploaded<std::uint32_t> uploaded_starts = exec_.upload(std::span(answers.starts));
     const Uploaded<TermId> uploaded_cells = exec_.upload(std::span(answers.cells));
     const TermId* const ids = new_ids.data();
@@ -66,19 +66,6 @@ class ServiceJoin {
     return sizer_.produce(kept.size + width, most_rows, [&](const TableWriter& out) {
       exec_.for_each_pair(input.extent, solutions_of, Emit{input, kept, width, cells, ids, out}, out.brake);
     });
-  }
-
-  Buffer<TermId> add_terms(const RemoteRows& answers) {
-    Buffer<TermId> ids(exec_.pool(), answers.entries.size());
-    if (answers.entries.empty()) return ids;
-    const Uploaded<TermBlock> blocks = exec_.upload(std::span(answers.blocks));
-    const Uploaded<TermEntry> entries = exec_.upload(std::span(answers.entries));
-    const TermsView spellings{blocks.data, entries.data};
-    computed_.fill(
-        Extent{static_cast<Row>(ids.size())}, ids.data(),
-        [=] HOST_DEVICE(const BatchTerms& /*terms*/, Row number) { return spellings.entry(number); },
-        answers.blocks.size());
-    return ids;
   }
 
   struct Emit {

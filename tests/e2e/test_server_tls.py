@@ -65,11 +65,15 @@ def test_more_than_a_socket_holds_goes_both_ways(server, version):
         assert windows([next(followed)[2]]) == {200: list(values.values())}
 
 
-def test_a_reply_ends_with_the_closing_alert(server):
+@pytest.mark.parametrize("path", [b"/health", b"/queries/q/results"])
+def test_a_reply_ends_with_the_closing_alert(server, path):
+    server.put_stream(S)
+    server.put_query("q", query())
+    server.post(S, "#end")
     with server.tls.wrap_socket(
         plain_socket(server), server_hostname="127.0.0.1", suppress_ragged_eofs=False
     ) as client:
-        client.sendall(HEALTH)
+        client.sendall(HEALTH.replace(b"/health", path))
         assert client.makefile("rb").read().startswith(b"HTTP/1.1 200")
 
 
