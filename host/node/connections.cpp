@@ -51,7 +51,7 @@ std::shared_ptr<Receiver> Connections::open_receiver(const Endpoint& endpoint, c
   } else if (state_) {
     state_->set_unrepeatable();
     log_.warn(Error(fmt::format("a crash loses what has come from {} since the last checkpoint", endpoint.address),
-                    "link:// and kafka:// give it again"));
+                    "run and node get it again from link:// and kafka://"));
   }
   if (state_ && receiver->partitions() > 1) state_->set_unrepeatable();
   return receiver;

@@ -16,6 +16,29 @@ StateOptions state_of_source(const Registry& registry, const PumpOptions& option
   return {registry.folder_of_source(options.stream.iri + ' ' + options.address)};
 }
 
+// The state may have the stream already, with readers that no one can remove before the server is up.
+void provide_stream(Registry& registry, const PumpOptions& options, Log& log) {
+  const StreamDefinition& stream = options.stream;
+  const DirectoryPtr restored = registry.directory();
+  if (restored->streams.contains(stream.iri)) {
+    if (restored->stream(stream.iri)->channel()->has_ended()) {
+      log.warn(
+          Error(fmt::format("the stream <{}> has ended, so what comes from {} is skipped", stream.iri, options.address),
+                "DELETE its readers and the stream, and start the server again"));
+      return;
+    }
+    if (stream == StreamDefinition{stream.iri}) return;
+  }
+  try {
+    registry.put_stream(stream);
+  } catch (const http::Refusal& refusal) {
+    if (!restored->streams.contains(stream.iri)) throw;
+    throw IoError(Place{registry.options().state.path},
+                  fmt::format("these options would replace a stream, but {}", refusal.what()),
+                  "start the server as before, and remove what is in the way");
+  }
+}
+
 }  // namespace
 
 Pump::Pump(Registry& registry, PumpOptions options, const TransportOptions& transport, Log& log, Stop& stop)
@@ -24,9 +47,7 @@ Pump::Pump(Registry& registry, PumpOptions options, const TransportOptions& tran
       log_(log),
       stop_(stop),
       connections_(transport, state_of_source(registry, options_), nullptr, log, stop) {
-  const StreamDefinition& stream = options_.stream;
-  if (stream != StreamDefinition{stream.iri} || !registry.directory()->streams.contains(stream.iri))
-    registry.put_stream(stream);
+  provide_stream(registry, options_, log);
   receiver_ = connections_.open_receiver(connections_.endpoint(options_.address, false, "peers"),
                                          {registry.options().resources.limits.message_bytes});
   connections_.begin();

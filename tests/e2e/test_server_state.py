@@ -185,3 +185,21 @@ def test_a_query_keeps_its_settings_when_the_servers_change(millrace):
         assert windows(server.results("q")) == {10: [10], 20: [12]}
     refused = millrace.call("serve", "--http", "0", "--state", "state", "--max-nesting", "1", status=1)
     assert "the query q does not fit these options" in refused.err
+
+
+def test_an_ended_stream_that_an_endpoint_feeds_does_not_stop_a_restart(millrace, write, network):
+    mapping = write("mapping.rq", f"CONSTRUCT {{ [] <{EX}value> ?v }} {{}}")
+    options = ("--state", "state", "--stream", f"{S}=ipc://{network.folder}/in", "--mapping", mapping)
+    with serving(millrace, *options) as server:
+        server.put_query("q", query())
+        server.post(S, '{"time": "2024-01-01T00:00:01Z", "v": 7}')
+        server.stop()
+    refused = millrace.call("serve", "--http", "0", *options, "--time-unit", "s", status=1).err
+    assert "is read by q" in refused
+    assert "start the server as before" in refused
+    with serving(millrace, *options) as server:
+        server.post(S, "#end")
+        server.stop()
+    with serving(millrace, *options) as server:
+        assert windows(server.results("q")) == {10: [7]}
+        assert "has ended, so what comes from" in server.process.err
