@@ -4,8 +4,9 @@ Each job is a class. It writes its inputs, which must never change, and can run 
 """
 
 import os
+import subprocess
 import tarfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,12 @@ import pytest
 import kafka_cluster
 from support.answers import assert_same_bytes
 from support.link import LinkWriter
+from support.mosquitto import Broker
 from support.networks import EACH, toml
 from support.program import ROOT
 from support.readings import EX, event, events, query
 from test_kafka import put
+from test_mqtt import subscribed
 
 FORMS = [
     *("RANGE PT20S STEP PT5S", "RANGE PT7S", "FROM NOW-PT9S TO NOW-PT3S STEP PT2S", "ITEM 5 STEP 3"),
@@ -126,7 +129,39 @@ class Topics(Job):
         return expected.out, self.millrace.call("consume", self.sink).out
 
 
-JOBS = {job.__name__.lower(): job for job in (Windows, Links, Topics)}
+class Mqtt(Job):
+    """A subscriber, with messages waiting. The broker's own store has those that had not arrived."""
+
+    MESSAGES = tuple(f"{number:04} {'x' * 1000}\n" for number in range(400))
+
+    @contextmanager
+    def consumer(self):
+        settings = ("allow_anonymous true", "persistence true", "max_queued_messages 0")
+        broker = Broker(self.millrace.folder, self.network.endpoint("tcp"), *settings)
+        broker.start()
+        try:
+            words = ("consume", broker.address("t"), "--state", "state")
+            with subscribed(self.millrace, *words, stdout=subprocess.PIPE) as consumer:
+                yield broker, consumer.process
+                with self.out.open("ab") as out:
+                    out.write(consumer.process.stdout.read())
+                consumer.finish()
+        finally:
+            broker.stop()
+
+    def first_half(self):
+        with self.consumer() as (broker, process):
+            broker.publish("t", *self.MESSAGES)
+            process.terminate()
+        assert self.out.stat().st_size < 300_000
+
+    def second_half(self):
+        with self.consumer() as (broker, _):
+            broker.publish("t", "#end")
+        return "".join(self.MESSAGES).encode(), self.out.read_bytes()
+
+
+JOBS = {job.__name__.lower(): job for job in (Windows, Links, Topics, Mqtt)}
 STORED = sorted((ROOT / "tests/states").glob("version-*/*.tar.gz"))
 
 
@@ -145,7 +180,7 @@ def test_this_release_finishes_its_own(millrace, write, network, kafka, name):
     JOBS[name](millrace, write, network, kafka).first_half()
     if folder := os.environ.get("MILLRACE_STORE_STATES"):
         with tarfile.open(Path(folder, f"{name}.tar.gz"), "x:gz") as archive:
-            for kept in ("state", "out", "rejects"):
+            for kept in ("state", "out", "rejects", "mosquitto.db"):
                 if (millrace.folder / kept).exists():
                     archive.add(millrace.folder / kept, kept)
     with kafka_cluster.cluster() as afresh:
