@@ -62,6 +62,7 @@ class FieldUses {
     std::set<FieldKind> casts;
     bool is_guarded = false;  // A cast of it may fail on purpose.
     bool may_be_absent = false;
+    bool is_looked_up = false;
     bool is_bound = false;
   };
 
@@ -81,7 +82,7 @@ class FieldUses {
   void see(const algebra::Pattern& pattern) {
     for (const algebra::Expression* expression : expressions_of(pattern)) see(*expression, {});
     if (const auto* values = std::get_if<algebra::Values>(&pattern.node)) {
-      for (const algebra::Variable variable : values->variables) uses_[index_of(variable)].may_be_absent = true;
+      for (const algebra::Variable variable : values->variables) uses_[index_of(variable)].is_looked_up = true;
     }
     const auto* const extend = std::get_if<algebra::Extend>(&pattern.node);
     if (extend == nullptr) return;
@@ -146,12 +147,13 @@ MappedFields fields_of(const algebra::Query& query, const std::string& time_name
     if (query.variables[number].hidden) continue;
     if (const std::optional<OriginVariable> origin = OriginVariable::named(name); use.is_bound || origin) {
       if (is_time) mapped.time = variable;
-      if (origin && !use.is_bound)
-        mapped.origins.push_back({origin->kind, origin->level, variable, !use.may_be_absent});
+      const records::Field field{name, common_kind(use.casts), !use.is_guarded, !use.may_be_absent};
+      if (origin && !use.is_bound) mapped.origins.push_back({origin->kind, origin->level, variable, field});
       continue;
     }
     mapped.variables.push_back(variable);
-    mapped.fields.push_back({name, common_kind(use.casts), !use.is_guarded, is_time || !use.may_be_absent, is_time});
+    const bool is_required = is_time || (!use.may_be_absent && !use.is_looked_up);
+    mapped.fields.push_back({name, common_kind(use.casts), !use.is_guarded, is_required, is_time});
   }
   if (!names_time) mapped.fields.push_back({.name = time_name, .is_required = true, .is_time = true});
   return mapped;

@@ -1,5 +1,6 @@
 #include "host/mapping/mapping.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "host/plan/planner.hpp"
@@ -30,6 +31,9 @@ algebra::Query Mapping::read(const Limits& limits) {
   const bool has_path = !options_.path.empty();
   algebra::Query query = parse_query(text_of_mapping(options_, limits), has_path ? options_.path : "the mapping",
                                      has_path ? file_iri(options_.path) : "file:///", limits);
+  if (OriginVariable::named(time_name_) &&
+      std::ranges::none_of(query.variables, [&](const auto& variable) { return variable.name == time_name_; }))
+    query.variables.push_back({time_name_});
   mapped_ = fields_of(query, time_name_);
   rewritten_ = rewrite_mapping(query, mapped_);
   return query;

@@ -35,13 +35,16 @@ std::optional<OriginVariable> OriginVariable::named(std::string_view name) {
 TermId OriginVariable::value_for(const records::Record& record, records::RecordReader& reader) const {
   if (kind == Kind::record_number) return reader.literal(std::to_string(record.number), vocabulary::xsd_integer);
   const std::optional<std::string_view> text = kind == Kind::topic ? record.topic : level_of(record.topic, level);
-  if (text && !record.topic.empty()) return reader.literal(*text);
-  if (!is_required) return unbound;
+  const bool is_there = text && !record.topic.empty();
+  if (!is_there && !field.is_required) return unbound;
+  try {
+    if (is_there) return reader.term_for(*text, field, {});
+  } catch (const SyntaxError& error) {
+    throw SyntaxError(record.place_of(record.text), error.what(), error.help());
+  }
   throw SyntaxError(record.place_of(record.text),
-                    record.topic.empty()
-                        ? "the mapping reads the MQTT topic, and this record did not come from one"
-                        : fmt::format("the mapping reads ?MQTT_TOPIC_{}, and the topic {} has no such level", level,
-                                      records::cited(record.topic)),
+                    fmt::format("the mapping reads ?{}, and {}", field.name,
+                                record.topic.empty() ? "this record did not come by MQTT" : "there is no such level"),
                     "levels count from 0, and COALESCE( ) can give a default");
 }
 

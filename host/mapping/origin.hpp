@@ -15,11 +15,11 @@ struct OriginVariable {
   Kind kind = Kind::record_number;
   std::size_t level = 0;
   algebra::Variable variable{};
-  bool is_required = false;
+  records::Field field;  // How its text is read.
 
   static std::optional<OriginVariable> named(std::string_view name);
 
-  // Throws SyntaxError if it is required, and the record has no topic or too short a one.
+  // Throws SyntaxError if it cannot be cast, or is required and the record has no topic or too short a one.
   [[nodiscard]] TermId value_for(const records::Record& record, records::RecordReader& reader) const;
 };
 

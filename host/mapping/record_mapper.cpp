@@ -9,6 +9,7 @@
 #include "host/exec/result_builder.hpp"
 #include "io/read/event.hpp"
 #include "io/text/spelling.hpp"
+#include "io/text/unicode.hpp"
 #include "kb/snapshot_format.hpp"
 
 namespace millrace {
@@ -114,7 +115,9 @@ std::size_t RecordMapper::read_records(std::size_t most) {
     builder_.add_warning(
         Error(lacking[field]->place_of(lacking[field]->text),
               fmt::format("the mapping reads ?{}, and this record has no such value", mapped.fields[field].name),
-              R"(a key must have the same case, and {"a": {"b": 1}} gives ?a_b; this is said once)"));
+              ascii_lowered(mapped.fields[field].name).starts_with("mqtt")
+                  ? "the topic is ?MQTT_TOPIC, and its levels are ?MQTT_TOPIC_0 and so on; this is said once"
+                  : R"(a key must have the same case, and {"a": {"b": 1}} gives ?a_b; this is said once)"));
   }
   return moments_.size();
 }
@@ -275,6 +278,7 @@ std::optional<records::StatedTime> RecordMapper::time_in(std::span<const std::ui
 // Faults that follow each other in a message would count as one, unless each has an event to spoil.
 void RecordMapper::add_fault(const records::Record& record, Fault fault) {
   const std::string_view name = name_event(record);
+  if (!record.topic.empty()) fault.message += fmt::format(" (topic {})", records::cited(record.topic));
   builder_.add_fault(std::move(fault), record.text, name);
   if (!std::exchange(follows_fault_, true)) return;
   builder_.add_padded({name, mapping_.time_predicate(), name, name, record.line}, {});

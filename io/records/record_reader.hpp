@@ -46,6 +46,9 @@ class RecordReader {
 
   [[nodiscard]] const std::optional<StatedTime>& time() const { return time_; }
 
+  // Throws a SyntaxError with no place.
+  TermId term_for(std::string_view text, const Field& field, const Habits& habits);
+
   TermId literal(std::string_view lexical, std::string_view datatype_spelling = {});
   [[nodiscard]] const TermsView& terms() const { return terms_.view(); }
   ValueReader& values() { return values_; }
@@ -56,8 +59,7 @@ class RecordReader {
   void read_row(const Record& record);
   void read_object(const Record& record);
 
-  // These throw a SyntaxError with no place.
-  TermId term_for(std::string_view text, const Field& field, const Habits& habits);
+  // Throws as term_for() does.
   TermId term_as_it_is(std::string_view lexical, std::string_view datatype_spelling, const Field& field);
 
   std::span<const Field> fields_;

@@ -311,9 +311,39 @@ def test_a_mapping_reads_the_topic_and_its_levels(millrace, broker, write, value
         "home/hall|hall|none|1",
         "home/hall|hall|none|2",
     ]
-    assert 'reads ?MQTT_TOPIC_1, and the topic "home" has no such level' in outcome.err
+    assert 'reads ?MQTT_TOPIC_1, and there is no such level (topic "home")' in outcome.err
     from_file = millrace.run(values_query, "--stream", write("in.json", records[1]), *mapping, status=1)
-    assert "in.json:1:1: error: the mapping reads the MQTT topic" in from_file.err
+    assert "in.json:1:1: error: the mapping reads ?MQTT_TOPIC, and this record did not come by MQTT" in from_file.err
+
+
+@pytest.mark.parametrize(
+    ("pattern", "bad_topic", "cause"),
+    [
+        ('VALUES (?MQTT_TOPIC_2 ?v) { ("7" 7) ("8" 8) }', "a/1704067202000", "no such level"),
+        ("BIND(<http://www.w3.org/2001/XMLSchema#integer>(?MQTT_TOPIC_2) AS ?v)", "a/1704067202000/hall", "hall"),
+    ],
+    ids=["looked up", "cast"],
+)
+def test_a_level_is_a_time_a_key_or_a_number_as_a_field_is(
+    millrace, broker, write, values_query, pattern, bad_topic, cause
+):
+    mapping = write("mapping.rq", f"CONSTRUCT {{ [] <{EX}value> ?v }} {{ {pattern} }}")
+    options = ("--mapping", mapping, "--time-field", "MQTT_TOPIC_1", "--rejects", "rejects")
+    with node_on(millrace, broker.address("a/#"), *options) as node:
+        broker.publish("a/1704067201000/7", '{"n": 1}')
+        broker.publish(bad_topic, '{"n": 2}', "#end")
+        assert values(node.finish().out) == [7]
+    note, record = (millrace.folder / "rejects").read_text().split("\n")[:2]
+    assert cause in note.removesuffix(f'(topic "{bad_topic}")')
+    assert f'(topic "{bad_topic}")' in note
+    assert record == '{"n": 2}'
+
+
+def test_a_misspelt_level_is_pointed_out(millrace, broker, write, values_query):
+    mapping = write("mapping.rq", f"CONSTRUCT {{ [] <{EX}value> ?mqtt_topic1 }} {{}}")
+    with node_on(millrace, broker.address("a/#"), "--mapping", mapping) as node:
+        broker.publish("a/b", '{"time": 1}', "#end")
+        assert "its levels are ?MQTT_TOPIC_0" in node.finish().err
 
 
 def test_messages_that_wait_over_a_stop_keep_their_topics(millrace, broker, write):
