@@ -76,6 +76,12 @@ void State::request() {
   changed_.notify_all();
 }
 
+void State::do_ahead(const std::string& name, std::function<void()> step) {
+  const std::scoped_lock lock(mutex_);
+  steps_ahead_[name] = std::move(step);
+  changed_.notify_all();
+}
+
 void State::take() {
   finish_commit();
   const Clock::time_point start = Clock::now();
@@ -111,9 +117,12 @@ void State::finish_commit() {
 void State::keep_time() {
   for (std::unique_lock lock(mutex_); taken_ || !is_closing_;) {
     const Clock::time_point time = is_requested_ ? earliest_time_ : usual_time_;
+    const bool is_wanted = !is_due_ && (is_requested_ || has_changed_);
     if (taken_) {
       commit(lock);
-    } else if (is_due_ || (!is_requested_ && !has_changed_)) {
+    } else if (!steps_ahead_.empty() && (!is_wanted || Clock::now() < time)) {
+      do_step_ahead(lock);
+    } else if (!is_wanted) {
       changed_.wait(lock);
     } else if (Clock::now() < time) {
       changed_.wait_until(lock, time);
@@ -125,11 +134,24 @@ void State::keep_time() {
   }
 }
 
+// The system reports a failed write only once, so that must not be forgotten.
+void State::do_step_ahead(std::unique_lock<std::mutex>& lock) {
+  const auto step = steps_ahead_.extract(steps_ahead_.begin());
+  lock.unlock();
+  try {
+    step.mapped()();
+  } catch (...) {
+    failure_ahead_ = std::current_exception();
+  }
+  lock.lock();
+}
+
 // A failure makes the next one due, which is how it is found.
 void State::commit(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   std::exception_ptr failure;
   try {
+    if (failure_ahead_) std::rethrow_exception(failure_ahead_);
     for (const auto& step : taken_->bundle.before_commit) step();
     folder_.write(*taken_);
     for (const auto& step : taken_->bundle.after_commit) step();

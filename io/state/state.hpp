@@ -44,6 +44,10 @@ class State {
   void note_change();
   void request();
 
+  // Has the committing thread do a step while it is idle, so that the next checkpoint has less to wait for. It replaces
+  // a waiting step of that name. If it throws, that checkpoint fails. Any thread may call this.
+  void do_ahead(const std::string& name, std::function<void()> step);
+
   // It stays so until take().
   [[nodiscard]] bool is_due() const { return is_due_; }
   [[nodiscard]] bool is_wanted() const { return is_due_ || is_requested_; }
@@ -61,6 +65,7 @@ class State {
   using Clock = std::chrono::steady_clock;
 
   void keep_time();
+  void do_step_ahead(std::unique_lock<std::mutex>& lock);
   void commit(std::unique_lock<std::mutex>& lock);
 
   StateOptions options_;
@@ -76,6 +81,8 @@ class State {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::optional<Checkpoint> taken_;
+  std::map<std::string, std::function<void()>> steps_ahead_;
+  std::exception_ptr failure_ahead_;  // Only the committing thread uses it.
   std::exception_ptr failure_;
   Clock::time_point usual_time_;  // Of the next one, and the earliest at which a request gets it.
   Clock::time_point earliest_time_;

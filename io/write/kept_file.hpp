@@ -20,7 +20,7 @@ class KeptFile {
   KeptFile& operator=(const KeptFile&) = delete;
 
   void open();
-  void write(std::string_view text) { file_->write(text); }
+  void write(std::string_view text);
   void close();
 
   // Whether it has all that was written before the checkpoint.
@@ -31,6 +31,8 @@ class KeptFile {
 
   std::string path_;
   std::string header_;
+  State* state_;
+  std::size_t unsynced_bytes_ = 0;
   std::optional<FileMark> mark_;
   std::optional<OutputFile> file_;
   bool is_on_disk_ = false;  // Up to the mark.

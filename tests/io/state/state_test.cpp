@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <future>
 #include <random>
 #include <set>
 
@@ -45,6 +46,31 @@ TEST(Archive, HasTheDocumentedEncoding) {
   EXPECT_EQ(bytes,
             "\xAC\x02\x03\x01\x02"
             "ab\x01\x01k\x01"s);
+}
+
+TEST(State, AStepThatFailedAheadFailsTheNextCheckpoint) {
+  const test::TemporaryFolder folder;
+  const StateOptions options{folder.path("state")};
+  Bell bell;
+  std::uint64_t number = 1;
+  const auto transfer = [&](Archive& archive) { archive(number); };
+  {
+    std::promise<void> begun;
+    State state(options, bell);
+    state.keep("number", transfer);
+    state.begin();
+    state.do_ahead("file", [&] {
+      begun.set_value();
+      throw IoError("the disk has failed");
+    });
+    begun.get_future().wait();
+    number = 2;
+    state.take();
+    EXPECT_THROW(state.finish_commit(), IoError);
+  }
+  State state(options, bell);
+  ASSERT_TRUE(state.keep("number", transfer));
+  EXPECT_EQ(number, 1);
 }
 
 TEST(State, WritesAPartOnceAndRemovesItWhenItIsNoLongerNamed) {
