@@ -15,9 +15,10 @@ from support.answers import assert_same_bytes, json_lines, time_of
 from support.link import LinkWriter, messages_of
 from support.networks import toml
 from support.readings import EX, GENERATED_AT, START, query, windows
+from support.slow_motion import interrupted_runs
 from support.sockets import send
 from test_kafka import partitioned, put  # noqa: F401
-from test_recovery import STATE, interrupted, kill_until_done
+from test_recovery import STATE, interrupted
 
 END = f"{EX}end"
 EVERYTHING = query("SELECT ?g ?s ?p ?o", "GRAPH ?g { ?s ?p ?o }", "ITEM 1")
@@ -370,10 +371,10 @@ def test_a_file_is_resumed(millrace, write, form, name):
     sums = write("sums.rq", query("SELECT (COUNT(*) AS ?v)", "GRAPH ?g { ?s :value ?value }"))
     stream = write(name, gzip.compress(text, 1) if name.endswith(".gz") else text)
     job = (sums, "--stream", stream, *form.option, "--on-error", "skip")
-    expected = millrace.run(*job, "--rejects", "expected").out
-    assert kill_until_done(millrace, *job, "--out", "out", "--rejects", "rejects") >= 1
-    assert_same_bytes(expected, (millrace.folder / "out").read_bytes())
-    assert_same_bytes(*((millrace.folder / each).read_bytes() for each in ("expected", "rejects")))
+    expected = millrace.run(*job, "--rejects", "expected")
+    for _ in interrupted_runs(millrace, *job, "--rejects", "rejects", out="out", events=expected.stats["events"]):
+        assert_same_bytes(expected.out, (millrace.folder / "out").read_bytes())
+        assert_same_bytes(*((millrace.folder / each).read_bytes() for each in ("expected", "rejects")))
 
 
 def test_state_is_refused_with_another_end(millrace, write, everything):

@@ -4,25 +4,17 @@ import os
 import signal
 import time
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import pytest
 import zmq
 
 from support.link import DATA, LinkWriter, frame
 from support.networks import EACH, chain, sums_of
+from support.program import proc_value
 from support.readings import event, events, windows
 from support.sockets import send
 
 STALL_SECONDS = int(os.environ.get("MILLRACE_TEST_STALL", "5"))
-
-
-def proc_value(process, file, key):
-    return next(
-        int(line.split()[1])
-        for line in Path(f"/proc/{process.pid}/{file}").read_text().splitlines()
-        if line.startswith(key)
-    )
 
 
 @pytest.mark.parametrize("scheme", ["link", "link+ipc"])

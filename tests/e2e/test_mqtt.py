@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from support.mosquitto import Broker
-from support.program import TIMEOUT
+from support.program import TIMEOUT, proc_value
 from support.readings import EX, GENERATED_AT, event, events, query, windows
 from support.server import serving
 
@@ -159,8 +159,7 @@ def test_a_stalled_reader_holds_little_and_loses_nothing(millrace, broker):
     with subscribed(millrace, "consume", broker.address("t"), "--link-log", "1M", stdout=subprocess.PIPE) as consumer:
         broker.publish("t", *messages, "#end")
         consumer.wait_until(lambda: "are waiting" in consumer.err, "its warning")
-        with open(f"/proc/{consumer.process.pid}/io") as counts:
-            assert int(counts.readline().split()[1]) < 10 << 20
+        assert proc_value(consumer.process, "io", "rchar") < 10 << 20
         assert consumer.process.stdout.read().decode() == "".join(messages)
         consumer.finish()
 

@@ -5,7 +5,6 @@ import os
 import random
 import signal
 import subprocess
-import time
 import zlib
 from dataclasses import replace
 from datetime import timedelta
@@ -14,9 +13,10 @@ import pytest
 
 from support.answers import assert_same_bytes
 from support.link import LinkWriter, messages_of
-from support.program import ROOT, TIMEOUT, unavailable
+from support.program import ROOT, unavailable
 from support.random_jobs import random_job
 from support.readings import EX, START, event, events, query, windows
+from support.slow_motion import interrupt, interrupted_runs, run_slowly
 from support.sockets import send
 from test_random_updates import ChangingJob
 
@@ -76,23 +76,6 @@ def test_events_that_are_on_the_device_are_kept(gpu, network, workload):
     check_resuming(gpu, network, workload("tweets", 300).job("tweets-genres"), 1)
 
 
-def kill_until_done(program, *job, signal_number=signal.SIGKILL):
-    """Kills each run a little after its first new checkpoint. Returns how many it killed."""
-    checkpoint = program.folder / "state/checkpoint"
-    stamp = lambda: checkpoint.exists() and checkpoint.stat().st_mtime_ns  # noqa: E731
-    for kills in range(30):
-        before = stamp()
-        with program.start_node(*job, *STATE, "--checkpoint-every", "1ms") as node:
-            while stamp() == before and node.process.poll() is None:
-                time.sleep(0.001)
-            time.sleep(0.002 * 1.5**kills)
-            node.process.send_signal(signal_number)
-            assert node.process.wait(TIMEOUT) in (0, -signal.SIGKILL), node.err
-            if node.process.returncode == 0 and "stopped" not in node.err:
-                return kills
-    pytest.fail("the job makes no progress")
-
-
 @pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGTERM])
 @pytest.mark.parametrize(
     ("name", "out"), [("in.nq", "out.csv"), ("in.nq.gz", "out.jsonl.gz"), ("in.trig", "out.csv.zst")]
@@ -110,18 +93,20 @@ def test_a_file_is_read_on_and_a_file_is_cut_back(millrace, write, name, out, si
         text = text.replace(event(30_000), "broken\n" + event(30_000))
     write(name, gzip.compress(text.encode(), 1) if name.endswith(".gz") else text)
     job = (write("q.rq", query(window="RANGE PT30S STEP PT10S")), "--stream", name, "--on-error", "skip")
-    expected = millrace.run(*job, "--format", out.split(".")[1], "--rejects", "expected.nq").out
-    assert kill_until_done(millrace, *job, "--out", out, "--rejects", "rejects.nq", signal_number=signal_number) >= 2
-    assert_same_bytes(expected, subprocess.check_output(["zstd", "-dcf", out], cwd=millrace.folder))
-    assert_same_bytes(*((millrace.folder / each).read_bytes() for each in ("expected.nq", "rejects.nq")))
+    expected = millrace.run(*job, "--format", out.split(".")[1], "--rejects", "expected.nq")
+    job += ("--rejects", "rejects.nq")
+    for _ in interrupted_runs(millrace, *job, out=out, events=expected.stats["events"], signal_number=signal_number):
+        assert_same_bytes(expected.out, subprocess.check_output(["zstd", "-dcf", out], cwd=millrace.folder))
+        assert_same_bytes(*((millrace.folder / each).read_bytes() for each in ("expected.nq", "rejects.nq")))
 
 
 def test_chained_queries_and_a_shared_sink_resume(millrace, workload):
     tweets = workload("tweets", 6000)
     queries = [*sorted((ROOT / "bench/queries/parts").glob("*.rq")), tweets.job("tweets-genres")[0]]
     job = (*queries, "--kb", tweets.kb, "--stream", tweets.stream)
-    assert kill_until_done(millrace, *job, "--out", "out") >= 2
-    assert_same_bytes(millrace.run(*job).out, (millrace.folder / "out").read_bytes())
+    expected = millrace.run(*job)
+    for _ in interrupted_runs(millrace, *job, out="out", events=expected.stats["events"]):
+        assert_same_bytes(expected.out, (millrace.folder / "out").read_bytes())
 
 
 def feed_and_stop(millrace, job, text):
@@ -259,9 +244,9 @@ def small_disk(tmp_path):
 def test_a_full_disk_is_an_error_and_the_job_goes_on_later(millrace, write, small_disk, state, out):
     stream = write("in.nq", events(*range(1, 200_000)))
     job = (write("q.rq", query(window="RANGE PT50000S STEP PT25000S")), "--stream", stream)
-    kept = (*job, "--out", out, "--state", state, "--checkpoint-every", "1ms")
+    kept = (*job, "--out", out, "--state", state)
     for _ in range(2):
-        said = millrace.run(*kept, status=1).err
+        said = run_slowly(millrace, *kept, status=1).err
         assert ("disk/" in said, "No space left on device" in said) == (True, True)
     small_disk()
     assert "resuming" in millrace.run(*kept).err
@@ -277,7 +262,8 @@ def test_a_bad_line_can_be_mended(millrace, write, values_query):
         "--out",
         "out",
     )
-    assert "in.nq:97999:1: error" in millrace.run(*job, *STATE, "--checkpoint-every", "1ms", status=1).err
+    assert interrupt(millrace, (*job, *STATE, "--threads", 2), signal.SIGTERM)
+    assert "in.nq:97999:1: error" in run_slowly(millrace, *job, *STATE, status=1).err
     assert "in.nq:97999:1: error" in millrace.run(*job, *STATE, status=1).err
     write("in.nq", text)
     assert millrace.run(*job, *STATE).stats["events"] < 49_999

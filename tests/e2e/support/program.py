@@ -30,6 +30,14 @@ def wait_until(condition, what):
         time.sleep(0.01)
 
 
+def proc_value(process, file, key):
+    return next(
+        int(line.split()[1])
+        for line in Path(f"/proc/{process.pid}/{file}").read_text().splitlines()
+        if line.startswith(key)
+    )
+
+
 @dataclass
 class Outcome:
     out: bytes
