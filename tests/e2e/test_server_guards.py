@@ -185,7 +185,7 @@ def test_a_query_that_outgrows_its_memory_fails_alone(millrace):
 
 
 def test_a_query_that_holds_up_others_is_paused(millrace):
-    with serving(millrace, "--backlog", "16K", "--patience", "200ms") as server:
+    with serving(millrace, "--backlog", "16K", "--patience", "2s") as server:
         server.put_stream(S)
         server.put_stream(EX + "silent")
         server.put_query("good", query())

@@ -11,7 +11,7 @@ import zmq
 from support.answers import assert_same_answers, assert_same_bytes, reference_answers
 from support.program import QUERIES, TIMEOUT
 from support.readings import EX, GENERATED_AT, XSD, event, events, query, stamp, windows
-from support.sockets import document, receive_all, send
+from support.sockets import document, has_connections, receive_all, send
 
 ENRICH = QUERIES / "tweets-enrich.rq"
 DOWNSTREAM = """PREFIX schema: <http://schema.org/> PREFIX nee: <http://www.ics.forth.gr/isl/oae/core#>
@@ -307,7 +307,8 @@ def test_a_signal_finishes_what_was_received_however_slow_the_sink(millrace, net
         producer = network.open(zmq.PUSH, immediate=1)
         producer.connect(source)
         send(producer, *(event(10 * n + 1, f'"{"x" * 20_000}"') for n in range(200)))
-        time.sleep(1)  # The node is now held up by the pipe, with the rest in its queue.
+        producer.close(linger=-1)
+        node.wait_until(lambda: not has_connections(source), "the last message")  # The pipe holds the node up.
         node.process.terminate()
         lines = []
         for line in node.process.stdout:

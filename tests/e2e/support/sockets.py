@@ -3,6 +3,7 @@
 import itertools
 import os
 import socket
+import subprocess
 import time
 
 import zmq
@@ -58,6 +59,12 @@ class Network:
 
     def close(self):
         self.context.destroy(linger=0)
+
+
+def has_connections(endpoint):
+    """Whether the node at a tcp:// endpoint has a peer, or has yet to read all that one sent before it left."""
+    states = ("state", "established", "state", "close-wait")
+    return bool(subprocess.check_output(["ss", "-Htn", *states, "src", endpoint.removeprefix("tcp://")]))
 
 
 def send(producer, *messages):
