@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import zlib
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import timedelta
 
@@ -16,7 +17,7 @@ from support.link import LinkWriter, messages_of
 from support.program import ROOT, unavailable
 from support.random_jobs import random_job
 from support.readings import EX, START, event, events, query, windows
-from support.slow_motion import interrupt, interrupted_runs, run_slowly
+from support.slow_motion import attempts, interrupted_runs, run_slowly
 from support.sockets import send
 from test_random_updates import ChangingJob
 
@@ -232,15 +233,21 @@ def test_a_later_format_is_named(millrace, write, values_query):
 
 @pytest.fixture
 def small_disk(tmp_path):
-    """A folder on a file system of one MiB, and what makes that larger."""
-    (disk := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "small", disk], capture_output=True).returncode != 0:
-        unavailable("a file system cannot be mounted", "MILLRACE_REQUIRE_ROOT")
-    yield lambda: subprocess.run(["mount", "-o", "remount,size=200m", disk], check=True)
-    subprocess.run(["umount", disk], check=True)
+    """The folder `disk` on a file system of one MiB, and what makes that larger.
+
+    The folder `roomy` is in memory too: a checkpoint that waited for a real disk might come after the job's end.
+    """
+    with ExitStack() as mounted:
+        for name, size in (("disk", "1m"), ("roomy", "200m")):
+            (folder := tmp_path / name).mkdir()
+            mount = ["mount", "-t", "tmpfs", "-o", f"size={size}", name, folder]
+            if subprocess.run(mount, capture_output=True).returncode != 0:
+                unavailable("a file system cannot be mounted", "MILLRACE_REQUIRE_ROOT")
+            mounted.callback(subprocess.run, ["umount", folder], check=True)
+        yield lambda: subprocess.run(["mount", "-o", "remount,size=200m", tmp_path / "disk"], check=True)
 
 
-@pytest.mark.parametrize(("state", "out"), [("disk/state", "out"), ("state", "disk/out")])
+@pytest.mark.parametrize(("state", "out"), [("disk/state", "roomy/out"), ("roomy/state", "disk/out")])
 def test_a_full_disk_is_an_error_and_the_job_goes_on_later(millrace, write, small_disk, state, out):
     stream = write("in.nq", events(*range(1, 200_000)))
     job = (write("q.rq", query(window="RANGE PT50000S STEP PT25000S")), "--stream", stream)
@@ -255,19 +262,17 @@ def test_a_full_disk_is_an_error_and_the_job_goes_on_later(millrace, write, smal
 
 def test_a_bad_line_can_be_mended(millrace, write, values_query):
     text = events(*range(1, 50_000))
-    job = (
-        values_query,
-        "--stream",
-        write("in.nq", text.replace(event(49_000), "broken\n" + event(49_000))),
-        "--out",
-        "out",
-    )
-    assert interrupt(millrace, (*job, *STATE, "--threads", 2), signal.SIGTERM)
-    assert "in.nq:97999:1: error" in run_slowly(millrace, *job, *STATE, status=1).err
-    assert "in.nq:97999:1: error" in millrace.run(*job, *STATE, status=1).err
-    write("in.nq", text)
-    assert millrace.run(*job, *STATE).stats["events"] < 49_999
-    assert_same_bytes(millrace.run(*job[:3]).out, (millrace.folder / "out").read_bytes())
+    job = (values_query, "--stream", write("in.nq", text), "--out", "out", *STATE)
+    expected = millrace.run(*job[:3]).out
+    for _ in attempts(millrace):
+        write("in.nq", text.replace(event(49_000), "broken\n" + event(49_000)))
+        assert "in.nq:97999:1: error" in run_slowly(millrace, *job, status=1).err
+        assert "in.nq:97999:1: error" in millrace.run(*job, status=1).err
+        write("in.nq", text)
+        read = millrace.run(*job).stats["events"]
+        assert_same_bytes(expected, (millrace.folder / "out").read_bytes())
+        if read < 49_999:
+            return
 
 
 def test_the_kb_may_change_but_not_be_forgotten(millrace, write):

@@ -74,15 +74,19 @@ def interrupt(program, job, signal_number):
         return node.process.returncode != 0 or "stopped" in node.err
 
 
-def interrupted_runs(program, *job, out, events, signal_number=signal.SIGKILL):
-    """Interrupts a job over a file of so many events twice, runs it to its end, and yields for its files to be checked.
-
-    A busy machine can let a job outrun the slices. It is then run afresh, until its last run begins midway.
-    """
-    job = (*job, "--out", out, "--state", "state", "--threads", 2)  # More threads read further ahead.
-    output = program.folder / out
+def attempts(program):
+    """A job can outrun the slices while a thread of it waits for a busy disk. It is then run afresh."""
     for _ in range(20):
         shutil.rmtree(program.folder / "state", ignore_errors=True)
+        yield
+    pytest.fail("the job was never resumed midway")
+
+
+def interrupted_runs(program, *job, out, events, signal_number=signal.SIGKILL):
+    """Interrupts a job over so many events twice, runs it to its end, and yields for its files to be checked."""
+    job = (*job, "--out", out, "--state", "state", "--threads", 2)  # More threads read further ahead.
+    output = program.folder / out
+    for _ in attempts(program):
         was_interrupted = all(interrupt(program, job, signal_number) for _ in range(2))
         written = output.read_bytes()
         if is_torn := was_interrupted and signal_number == signal.SIGKILL:
@@ -93,4 +97,3 @@ def interrupted_runs(program, *job, out, events, signal_number=signal.SIGKILL):
         yield
         if was_interrupted and 0 < last.stats["events"] < events:
             return
-    pytest.fail("the job was never resumed midway")
