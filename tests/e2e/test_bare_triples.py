@@ -367,7 +367,9 @@ def test_a_link_is_resumed_after_any_triple(millrace, network, everything, form)
 @pytest.mark.parametrize("name", ["in.nt", "in.nt.gz"])
 def test_a_file_is_resumed(millrace, write, form, name):
     events = random_events(50_000)
-    text = form.text(events).replace('value> "90000"', "value> ?").encode()
+    # One bad triple comes before the interruptions, and one after them.
+    text = form.text(events).replace('value> "9000"', "value> ?").replace('value> "160000"', "value> ?").encode()
+    assert text.count(b"value> ?") == 2
     sums = write("sums.rq", query("SELECT (COUNT(*) AS ?v)", "GRAPH ?g { ?s :value ?value }"))
     stream = write(name, gzip.compress(text, 1) if name.endswith(".gz") else text)
     job = (sums, "--stream", stream, *form.option, "--on-error", "skip")

@@ -91,7 +91,8 @@ def test_a_file_is_read_on_and_a_file_is_cut_back(millrace, write, name, out, si
             for line in text.splitlines(True)
         )
     else:
-        text = text.replace(event(30_000), "broken\n" + event(30_000))
+        for second in (3_000, 55_000):  # Before the interruptions, and after them.
+            text = text.replace(event(second), "broken\n" + event(second))
     write(name, gzip.compress(text.encode(), 1) if name.endswith(".gz") else text)
     job = (write("q.rq", query(window="RANGE PT30S STEP PT10S")), "--stream", name, "--on-error", "skip")
     expected = millrace.run(*job, "--format", out.split(".")[1], "--rejects", "expected.nq")
